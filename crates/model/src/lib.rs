@@ -1,0 +1,45 @@
+//! What every part of jobtrace agrees on: traces, platforms, tables, times and resources. No I/O.
+//!
+//! A log read from disk, a generated workload and the result of a replay are all a [`Trace`].
+
+mod builder;
+mod clock;
+mod column;
+pub mod decimal;
+pub mod derived;
+mod error;
+pub mod hostlist;
+mod intervals;
+pub mod job;
+mod load;
+mod notes;
+mod platform;
+mod progress;
+mod request;
+mod runs;
+mod span;
+mod state;
+mod steps;
+mod table;
+mod text;
+mod trace;
+mod units;
+
+pub use builder::{Slot, TableBuilder};
+pub use clock::Clock;
+pub use column::{Column, Kind, Numbers, Values};
+pub use error::{Error, ErrorKind, Result};
+pub use intervals::Intervals;
+pub use load::Period;
+pub use notes::Notes;
+pub use platform::{NodeGroup, Pattern, Platform, Resource};
+pub use progress::Progress;
+pub use request::Shape;
+pub use runs::{Run, Runs};
+pub use span::{Span, Window};
+pub use state::{State, States};
+pub use steps::Steps;
+pub use table::{Key, Table};
+pub use text::{Text, TextBuilder};
+pub use trace::{JobIndex, Origin, Trace};
+pub use units::{Bytes, Duration, Milli, Quantity, Time, Unit};

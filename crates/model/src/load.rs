@@ -1,0 +1,192 @@
+//! Work against capacity: the period that a log covers, its utilization and its offered load.
+
+use rayon::prelude::*;
+
+use crate::{Duration, Resource, Span, Time, Trace, job};
+
+/// A shorter log says too little about its own rhythm for an edge to be told from it.
+const FEWEST_JOBS: usize = 30;
+/// An edge is nearly empty when its jobs are this many times as far apart as in the middle of the log.
+const SPARSE: i128 = 10;
+
+/// The times over which utilization and offered load are taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Period {
+    /// For utilization: from the first submit to the last end.
+    pub span: Span,
+    /// For offered load: from the first submit to the last, which counts as inside.
+    pub arrivals: Span,
+}
+
+impl Resource {
+    /// Stored units times microseconds, as CPU-hours, GPU-hours or MiB-hours.
+    pub fn hours(self, work: i128) -> f64 {
+        work as f64 / (self.unit().scale() as f64 * Duration::HOUR.0 as f64)
+    }
+}
+
+impl Trace {
+    /// The whole of the trace, or the user's window on the sides where one is given.
+    pub fn whole_period(&self) -> Option<Period> {
+        let span = self.span()?;
+        let submits = self.jobs.values(job::SUBMIT);
+        let arrivals = match (submits.known().min(), submits.known().max()) {
+            (Some(begin), Some(end)) => Span { begin, end },
+            _ => Span { end: span.begin, ..span },
+        };
+        Some(Period { span: self.window.or(span), arrivals: self.window.or(arrivals) })
+    }
+
+    /// The period that the log covers: [`Trace::whole_period`], less any long, nearly empty edge.
+    ///
+    /// An edge holds at most a tenth of the jobs, ten times as far apart as the rest, and is over an
+    /// hour and a quarter as long as the rest. Past the last submits, the machine must also be under a
+    /// quarter as busy as before, so that a queue that drains is no edge.
+    pub fn covered_period(&self) -> Option<Period> {
+        let whole = self.whole_period()?;
+        let inside = |time: &Time| self.window.contains(*time);
+        let submits = self.jobs.values(job::SUBMIT).known().filter(inside);
+        let Some(dense) = dense_part(submits) else { return Some(whole) };
+        let long = |edge: Duration| edge > Duration::HOUR && edge.0 > dense.length().0 / 4;
+
+        let mut period = whole;
+        if self.window.since.is_none() && long(dense.begin - whole.arrivals.begin) {
+            (period.span.begin, period.arrivals.begin) = (dense.begin, dense.begin);
+        }
+        if self.window.until.is_none() {
+            if long(whole.arrivals.end - dense.end) {
+                period.arrivals.end = dense.end;
+            }
+            if long(whole.span.end - period.arrivals.end) {
+                let starts = dense_part(self.jobs.values(job::START).known());
+                let cut = starts.map_or(period.arrivals.end, |starts| starts.end.max(period.arrivals.end));
+                let (body, tail) = (Span { end: cut, ..period.span }, Span { begin: cut, ..period.span });
+                if long(tail.length()) && tail.length().0 > body.length().0 / 4 && self.is_quiet(tail, body) {
+                    period.span.end = cut;
+                }
+            }
+        }
+        Some(period)
+    }
+
+    fn is_quiet(&self, tail: Span, body: Span) -> bool {
+        let mean = |resource, span: Span| Some(self.used(resource, span)? as f64 / span.length().0 as f64);
+        [Resource::Cpus, Resource::Gpus].into_iter().all(|resource| {
+            mean(resource, tail).zip(mean(resource, body)).is_none_or(|(tail, body)| tail <= body / 4.0)
+        })
+    }
+
+    /// The use of `resource` within `span`, in stored units times microseconds; `None` if no run has
+    /// both a start and a known amount.
+    pub fn used(&self, resource: Resource, span: Span) -> Option<i128> {
+        self.sum_over_runs(resource, |run| Some(run.span()?.within(span).length()))
+    }
+
+    /// The work of the jobs submitted in `arrivals`, whenever they ran, in the units of [`Trace::used`].
+    pub fn offered(&self, resource: Resource, arrivals: Span) -> Option<i128> {
+        let submit = self.jobs.values(job::SUBMIT);
+        self.sum_over_runs(resource, |run| {
+            let time = submit.get(run.job.row())?;
+            let inside = (arrivals.begin..=arrivals.end).contains(&time) && self.window.contains(time);
+            Some(if inside { run.length } else { Duration::ZERO })
+        })
+    }
+
+    /// The sum over runs of their amount of `resource` times their `length`, where both are known.
+    pub fn sum_over_runs(
+        &self,
+        resource: Resource,
+        length: impl Fn(&crate::Run) -> Option<Duration> + Sync,
+    ) -> Option<i128> {
+        const CHUNK: usize = 1 << 16;
+        let held = self.held(resource);
+        if held[0].is_empty() {
+            return None;
+        }
+        let sum = |from: usize| {
+            let runs = self.runs_of(from..self.len().min(from + CHUNK));
+            let work =
+                runs.filter_map(|run| Some(i128::from(run.cell(&held)?) * i128::from(length(&run)?.0)));
+            work.reduce(i128::saturating_add)
+        };
+        (0..self.len()).into_par_iter().step_by(CHUNK).filter_map(sum).reduce_with(i128::saturating_add)
+    }
+
+    /// Use over capacity in `span`; `None` if either is unknown.
+    pub fn utilization(&self, resource: Resource, span: Span) -> Option<f64> {
+        let capacity = self.capacity_area(resource, span)?;
+        Some(self.used(resource, span)? as f64 / capacity)
+    }
+
+    /// The work submitted in `arrivals` over the capacity in it; `None` if either is unknown.
+    pub fn offered_load(&self, resource: Resource, arrivals: Span) -> Option<f64> {
+        let capacity = self.capacity_area(resource, arrivals)?;
+        Some(self.offered(resource, arrivals)? as f64 / capacity)
+    }
+
+    fn capacity_area(&self, resource: Resource, span: Span) -> Option<f64> {
+        let area = self.platform.as_ref()?.capacity(resource, span)?.area(span);
+        (area > 0).then_some(area as f64)
+    }
+}
+
+/// From the first to the last of `times`, less the sparse ones at either end.
+fn dense_part(times: impl Iterator<Item = Time>) -> Option<Span> {
+    let mut times: Vec<Time> = times.collect();
+    if times.len() < FEWEST_JOBS {
+        return None;
+    }
+    times.par_sort_unstable();
+    let (last, tenth) = (times.len() - 1, times.len() / 10);
+    let middle = i128::from((times[last - tenth] - times[tenth]).0);
+    // Leaving a job out must buy more time than `SPARSE` of the usual gaps.
+    let gain = |jobs: usize, edge: Duration| {
+        i128::from(edge.0) * (last - 2 * tenth) as i128 - SPARSE * middle * jobs as i128
+    };
+    let before = (0..=tenth).rev().max_by_key(|&jobs| gain(jobs, times[jobs] - times[0]))?;
+    let after = (0..=tenth).rev().max_by_key(|&jobs| gain(jobs, times[last] - times[last - jobs]))?;
+    (middle > 0).then(|| Span { begin: times[before], end: times[last - after] })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Clock, Column, Milli, Platform, Table};
+
+    /// Jobs of one CPU, as (submit, start, run time) in hours, on one CPU.
+    fn trace(jobs: &[(i64, i64, i64)]) -> Trace {
+        let times =
+            |hours: fn(&(i64, i64, i64)) -> i64| Column::of(jobs.iter().map(|job| Some(hour(hours(job)))));
+        let table = Table::new(jobs.len(), Clock::default())
+            .with("submit", times(|job| job.0))
+            .with("start", times(|job| job.1))
+            .with("end", times(|job| job.1 + job.2))
+            .with("runtime", Column::of(jobs.iter().map(|job| Some(Duration::seconds(3600 * job.2)))))
+            .with("cpus", Column::of(jobs.iter().map(|_| Some(Milli::ONE))));
+        Trace { platform: Some(Platform::pool(Some(Milli::ONE), None)), ..Trace::new(table) }
+    }
+
+    fn hour(hours: i64) -> Time {
+        Time::seconds(3600 * hours)
+    }
+
+    #[test]
+    fn a_job_submitted_a_week_before_a_dump_is_outside_its_period() {
+        let jobs: Vec<_> = [(-168, 0, 1)].into_iter().chain((1..72).map(|at| (at, at, 1))).collect();
+        let trace = trace(&jobs);
+        let period = trace.covered_period().unwrap();
+        assert_eq!(period.span, Span { begin: hour(1), end: hour(72) });
+        assert_eq!(trace.utilization(Resource::Cpus, period.span), Some(1.0));
+        assert_eq!(trace.utilization(Resource::Cpus, trace.whole_period().unwrap().span), Some(0.3));
+    }
+
+    #[test]
+    fn a_queue_that_drains_is_no_edge() {
+        let trace = trace(&(0..72).map(|at| (at, 3 * at, 3)).collect::<Vec<_>>());
+        assert_eq!(trace.covered_period(), trace.whole_period());
+        assert_eq!(
+            trace.offered_load(Resource::Cpus, trace.whole_period().unwrap().arrivals),
+            Some(216.0 / 71.0)
+        );
+    }
+}
