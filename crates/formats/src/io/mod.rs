@@ -1,0 +1,11 @@
+//! Getting bytes in and out, whatever their format.
+
+mod blocks;
+mod destination;
+mod pipeline;
+mod source;
+
+pub(crate) use blocks::{BadRows, Block, Piece, parse_blocks};
+pub use destination::Destination;
+pub(crate) use destination::{format_extension, is_stream, write_rows};
+pub use source::Source;

@@ -1,0 +1,117 @@
+//! An input as plain bytes: decompressed, and turned into UTF-8 if it has a byte order mark.
+
+use std::{
+    fs::File,
+    io::{self, Cursor, Read},
+    path::Path,
+};
+
+use jobtrace_model::{Error, Progress, Result};
+
+/// How much of a file is looked at to recognize its format.
+const HEAD: u64 = 256 << 10;
+
+type Stream = Box<dyn Read + Send>;
+
+/// An open input, whose beginning can be looked at before it is read.
+pub struct Source {
+    name: String,
+    plain_size: Option<u64>,
+    head: Cursor<Vec<u8>>,
+    rest: Stream,
+}
+
+impl Source {
+    /// Opens a file, or standard input for `-`.
+    pub fn open(path: &Path, progress: &Progress) -> Result<Self> {
+        if path == Path::new("-") {
+            progress.begin("reading", None);
+            return Self::new("standard input", Counted(io::stdin(), progress.clone()));
+        }
+        let name = path.display().to_string();
+        let file =
+            File::open(path).map_err(|error| Error::from(error).in_file(&name).hint("check the path"))?;
+        let size = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
+        progress.begin("reading", size);
+        Self::with_size(name, Box::new(Counted(file, progress.clone())), size)
+    }
+
+    /// Takes any stream; errors call it `name`.
+    pub fn new(name: impl Into<String>, stream: impl Read + Send + 'static) -> Result<Self> {
+        Self::with_size(name.into(), Box::new(stream), None)
+    }
+
+    fn with_size(name: String, stream: Stream, size: Option<u64>) -> Result<Self> {
+        let open = || -> io::Result<_> {
+            let (stream, compressed) = decompress(stream)?;
+            let decoder = encoding_rs_io::DecodeReaderBytesBuilder::new()
+                .utf8_passthru(true)
+                .strip_bom(true)
+                .build(stream);
+            let (mut rest, mut head) = (Box::new(decoder), Vec::new());
+            rest.by_ref().take(HEAD).read_to_end(&mut head)?;
+            Ok((head, rest, compressed))
+        };
+        let (head, rest, compressed) = open().map_err(|error| Error::from(error).in_file(&name))?;
+        Ok(Self { name, plain_size: size.filter(|_| !compressed), head: Cursor::new(head), rest })
+    }
+
+    /// What messages call it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its first 256 KiB, which may end in mid-line. Reading still starts at the first byte.
+    pub fn head(&self) -> &[u8] {
+        self.head.get_ref()
+    }
+
+    /// About how many bytes reading will give, if that is known.
+    pub(crate) fn size(&self) -> Option<u64> {
+        self.plain_size
+    }
+}
+
+impl Read for Source {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.head.read(buffer)? {
+            0 => self.rest.read(buffer),
+            read => Ok(read),
+        }
+    }
+}
+
+fn decompress(mut stream: Stream) -> io::Result<(Stream, bool)> {
+    let mut magic = Vec::new();
+    stream.by_ref().take(6).read_to_end(&mut magic)?;
+    let whole = Cursor::new(magic.clone()).chain(stream);
+    let decoder: Stream = match magic[..] {
+        [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(whole)),
+        // The second is a skippable frame, with which parallel zstd begins a file.
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50, 0x2a, 0x4d, 0x18, ..] => Box::new(zstd::Decoder::new(whole)?),
+        [b'B', b'Z', b'h', b'1'..=b'9', ..] => Box::new(bzip2::read::MultiBzDecoder::new(whole)),
+        [0xfd, b'7', b'z', b'X', b'Z', 0] => Box::new(liblzma::read::XzDecoder::new_multi_decoder(whole)),
+        _ => return Ok((Box::new(whole), false)),
+    };
+    Ok((Box::new(Decompressed(decoder)), true))
+}
+
+/// Says what a decompressor's error means to the user.
+struct Decompressed(Stream);
+
+impl Read for Decompressed {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|cause| {
+            let problem = format!("the compressed data is cut short or damaged ({cause})");
+            io::Error::other(Error::input(problem).hint("copy or download the file again"))
+        })
+    }
+}
+
+struct Counted<R>(R, Progress);
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|read| self.1.advance(*read as u64))
+    }
+}

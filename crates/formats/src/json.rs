@@ -1,0 +1,79 @@
+//! Tables as JSON: a list with an object for each row.
+
+use jobtrace_model::{Clock, Column, Kind, Result, Table, Unit};
+
+use crate::{
+    format::{Format, Sink, Writer},
+    io::write_rows,
+};
+
+pub(crate) const FORMAT: Format = Format {
+    name: "json",
+    about: "jobtrace's job table as a JSON list of objects",
+    extensions: &["json"],
+    reader: None,
+    writer: Some(Writer::Tables(write)),
+};
+
+fn write(table: &Table, out: Sink) -> Result<()> {
+    let objects = Objects::new(table);
+    out.write_all(b"[")?;
+    write_rows(out, table.len(), |bytes, rows| {
+        for row in rows {
+            bytes.extend_from_slice(if row == 0 { b"\n" } else { b",\n" });
+            objects.write(bytes, row);
+        }
+    })?;
+    Ok(out.write_all(b"\n]\n")?)
+}
+
+/// Writes rows as objects, with `null` for what is unknown.
+struct Objects<'a> {
+    columns: Vec<(Vec<u8>, &'a Column)>,
+    clock: &'a Clock,
+}
+
+impl<'a> Objects<'a> {
+    fn new(table: &'a Table) -> Self {
+        let key = |(name, column)| {
+            let mut key = Vec::new();
+            write_string(&mut key, name);
+            key.push(b':');
+            (key, column)
+        };
+        Self { columns: table.columns().map(key).collect(), clock: &table.clock }
+    }
+
+    fn write(&self, out: &mut Vec<u8>, row: usize) {
+        out.push(b'{');
+        for (at, (key, column)) in self.columns.iter().enumerate() {
+            if at > 0 {
+                out.push(b',');
+            }
+            out.extend_from_slice(key);
+            match column {
+                _ if !column.is_known(row) => out.extend_from_slice(b"null"),
+                Column::Text(text) => write_string(out, text.get(row).unwrap_or_default()),
+                _ if self.is_number(column, row) => column.write(out, row, self.clock),
+                _ => {
+                    out.push(b'"');
+                    column.write(out, row, self.clock);
+                    out.push(b'"');
+                }
+            }
+        }
+        out.push(b'}');
+    }
+
+    fn is_number(&self, column: &Column, row: usize) -> bool {
+        match column.kind() {
+            Kind::Numbers(Unit::Id) => false,
+            Kind::Numbers(Unit::Time) => self.clock.is_relative(),
+            _ => column.to_f64(row).is_some_and(f64::is_finite),
+        }
+    }
+}
+
+fn write_string(out: &mut Vec<u8>, text: &str) {
+    serde_json::to_writer(out, text).expect("a vector takes any bytes");
+}

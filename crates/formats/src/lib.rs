@@ -1,0 +1,10 @@
+//! Bytes to and from the model. Each format is one module and one line in [`FORMATS`].
+
+mod csv;
+mod format;
+mod io;
+mod json;
+mod swf;
+
+pub use format::{FORMATS, Format, ParseOptions, read};
+pub use io::{Destination, Source};
