@@ -1,0 +1,35 @@
+//! The commands, one file each.
+
+mod completions;
+mod convert;
+mod list;
+mod summary;
+
+use jobtrace_model::Result;
+
+use super::Console;
+use crate::Context;
+
+macro_rules! commands {
+    ($($variant:ident($module:ident),)*) => {
+        #[derive(clap::Subcommand)]
+        pub(super) enum Command {
+            $($variant(Box<$module::Arguments>),)*
+        }
+
+        impl Command {
+            pub fn run(&self, context: &Context, console: &Console) -> Result<()> {
+                match self {
+                    $(Self::$variant(arguments) => $module::run(arguments, context, console),)*
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    Summary(summary),
+    Convert(convert),
+    List(list),
+    Completions(completions),
+}

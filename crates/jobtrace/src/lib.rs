@@ -1,0 +1,23 @@
+//! A workbench for the job logs of HPC and GPU clusters.
+//!
+//! Each operation is a function, and its options are one struct, whose fields are the flags of the
+//! command line.
+
+pub mod cli;
+mod context;
+mod list;
+mod platform;
+mod read;
+mod summary;
+mod write;
+
+pub use context::Context;
+pub use jobtrace_analysis as analysis;
+pub use jobtrace_formats as formats;
+pub use jobtrace_model as model;
+pub use jobtrace_model::{Error, Platform, Result, Table, Trace};
+pub use list::*;
+pub use platform::*;
+pub use read::*;
+pub use summary::*;
+pub use write::*;

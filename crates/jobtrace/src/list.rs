@@ -1,0 +1,37 @@
+//! What jobtrace knows, from the same lists that the code works by.
+
+use jobtrace_formats::FORMATS;
+use jobtrace_model::{Clock, Column, Table, derived, job};
+
+/// A kind of thing that can be listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Topic {
+    /// The file formats
+    Formats,
+    /// The columns of the job table
+    Columns,
+}
+
+/// The things of one kind, each with what it is.
+pub fn list(topic: Topic) -> Table {
+    match topic {
+        Topic::Formats => {
+            let able = |able| if able { "yes" } else { "no" };
+            let rows =
+                FORMATS.iter().map(|it| [it.name, able(it.can_read()), able(it.can_write()), it.about]);
+            table(["format", "read", "write", "about"], rows)
+        }
+        Topic::Columns => {
+            let stored = job::FIELDS.iter().map(|field| [field.name, "stored", field.about]);
+            let derived = derived::ALL.iter().map(|column| [column.name, "derived", column.about]);
+            table(["column", "kind", "about"], stored.chain(derived))
+        }
+    }
+}
+
+fn table<S: AsRef<str>, const N: usize>(names: [&str; N], rows: impl Iterator<Item = [S; N]>) -> Table {
+    let rows: Vec<[S; N]> = rows.collect();
+    names.iter().enumerate().fold(Table::new(rows.len(), Clock::default()), |table, (at, name)| {
+        table.with(name, Column::text(rows.iter().map(|row| Some(&row[at]))))
+    })
+}

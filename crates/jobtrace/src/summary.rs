@@ -1,0 +1,22 @@
+//! The figures that describe a trace.
+
+use jobtrace_analysis::{Summary, Warmup};
+use jobtrace_model::{Duration, Trace, derived::SLOWDOWN_BOUND};
+
+/// How statistics are taken.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Statistics")]
+pub struct SummaryOptions {
+    /// Leave the first jobs out of the statistics: a share (1%), a number (500) or a duration (7d)
+    #[arg(long, value_name = "JOBS")]
+    pub warmup: Option<Warmup>,
+    /// Shorter run times count as this in the bounded slowdown [default: 10s]
+    #[arg(long, value_name = "DURATION")]
+    pub slowdown_bound: Option<Duration>,
+}
+
+/// Summarizes a recorded or simulated trace.
+pub fn summary(trace: &Trace, options: &SummaryOptions) -> Summary {
+    let slowdown_bound = options.slowdown_bound.unwrap_or(SLOWDOWN_BOUND);
+    Summary::of(trace, &jobtrace_analysis::SummaryOptions { warmup: options.warmup, slowdown_bound })
+}
