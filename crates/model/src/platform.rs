@@ -91,6 +91,8 @@ pub struct NodeGroup {
     pub in_service: Vec<(Time, u32)>,
     /// The share of each node that is left to jobs; all of it if `None`.
     pub pattern: Option<Pattern>,
+    /// The speed, power and network of each node.
+    pub hardware: crate::power::Hardware,
 }
 
 impl NodeGroup {

@@ -60,6 +60,8 @@ pub struct Trace {
     pub header: Vec<String>,
     /// Where the starts and ends come from.
     pub origin: Origin,
+    /// When nodes slept, and the energy that was measured.
+    pub power: std::sync::Arc<crate::PowerLog>,
     /// Every assumption and repair so far.
     pub notes: Notes,
 }

@@ -1,0 +1,201 @@
+//! How fast nodes are and what they draw: the figures of a platform, and the formulas over them.
+
+use crate::{Key, NodeGroup, Platform, Resource};
+
+/// The column with the floating-point operations that each CPU of a job performs.
+pub const OPERATIONS: &str = "operations";
+/// The column with the memory bandwidth that each CPU of a job draws, in GB/s.
+pub const BANDWIDTH: &str = "memory_bandwidth";
+/// Whether a job takes its run time on cores of any speed, as one with Batsim's `delay` profile does.
+pub const FIXED_RUNTIME: Key<bool> = Key::new("fixed_runtime");
+
+/// One processor of a node: cores that share a speed, a memory bandwidth and a power budget.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Processor {
+    /// How many cores it has; each is one CPU.
+    pub cores: u32,
+    /// The peak speed of one core, in GFLOPS.
+    pub gflops: f64,
+    /// The memory bandwidth that its cores share, in GB/s; if `None`, they never contend.
+    pub bandwidth: Option<f64>,
+    /// What it draws with every core busy, in watts.
+    pub watts: Option<f64>,
+}
+
+impl Processor {
+    /// What one core draws in `state`.
+    pub fn core_watts(&self, state: CoreState) -> f64 {
+        self.watts.unwrap_or(0.0) / f64::from(self.cores) * state.power_share()
+    }
+
+    /// What it draws while `busy` of its cores run jobs.
+    pub fn watts_with(&self, busy: u32) -> f64 {
+        let free = if busy == 0 { CoreState::Idle } else { CoreState::Beside };
+        f64::from(busy) * self.core_watts(CoreState::Busy)
+            + f64::from(self.cores.saturating_sub(busy)) * self.core_watts(free)
+    }
+}
+
+/// HDeepRM's four power states of a core, in the order of their P-state numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CoreState {
+    /// It runs a job.
+    Busy,
+    /// It runs a job, and the busy cores of its processor want more memory bandwidth than there is.
+    Contended,
+    /// It is free, beside a busy core.
+    Beside,
+    /// It is free, as is its whole processor.
+    Idle,
+}
+
+impl CoreState {
+    /// Every state, in the order of their numbers.
+    pub const ALL: [Self; 4] = [Self::Busy, Self::Contended, Self::Beside, Self::Idle];
+
+    /// The share of its peak speed at which the core works.
+    pub const fn speed_share(self) -> f64 {
+        [1.0, 0.75, 0.0, 0.0][self as usize]
+    }
+
+    /// The share of its peak power that the core draws.
+    pub const fn power_share(self) -> f64 {
+        [1.0, 1.0, 0.25, 0.05][self as usize]
+    }
+}
+
+/// The watts of one node or one GPU. Between idle and busy they rise in line with the share in use.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Watts {
+    /// Awake, with no job.
+    pub idle: f64,
+    /// Fully in use.
+    pub busy: f64,
+    /// While the node sleeps.
+    pub asleep: f64,
+}
+
+/// A network link. Replays ignore links; SimGrid's files need them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Link {
+    /// With a unit of SimGrid's, such as `10Gbps`.
+    pub bandwidth: String,
+    /// With a unit of SimGrid's, such as `50us`.
+    pub latency: String,
+}
+
+/// Where nodes stand in the network. A job may span zones.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Zone {
+    /// The name that the nodes behind one router share.
+    pub name: String,
+    /// From each node to that router.
+    pub local: Link,
+    /// From the router to the rest of the machine.
+    pub global: Link,
+}
+
+/// The speed, power and network of each node of a [`NodeGroup`]. By default nothing is stated.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Hardware {
+    /// How many times as fast as in the log a job runs here.
+    pub speed: Option<f64>,
+    /// Its processors, whose cores add up to its CPUs; or none.
+    pub processors: Vec<Processor>,
+    /// What it draws besides its GPUs and any processors that state their own watts.
+    pub watts: Option<Watts>,
+    /// What each of its GPUs draws.
+    pub gpu_watts: Option<Watts>,
+    /// Its place in the network.
+    pub zone: Option<Zone>,
+}
+
+impl Hardware {
+    /// Whether any watts are stated.
+    pub fn states_power(&self) -> bool {
+        self.watts.is_some()
+            || self.gpu_watts.is_some()
+            || self.processors.iter().any(|it| it.watts.is_some())
+    }
+}
+
+impl NodeGroup {
+    fn gpu_count(&self) -> f64 {
+        self.gpus.map_or(0.0, |gpus| gpus.to_f64())
+    }
+
+    /// What one node draws while awake with no job.
+    pub fn idle_watts(&self) -> f64 {
+        let Hardware { watts, gpu_watts, processors, .. } = &self.hardware;
+        watts.unwrap_or_default().idle
+            + gpu_watts.unwrap_or_default().idle * self.gpu_count()
+            + processors.iter().map(|processor| processor.watts_with(0)).sum::<f64>()
+    }
+
+    /// What one node draws while asleep.
+    pub fn asleep_watts(&self) -> f64 {
+        let Hardware { watts, gpu_watts, .. } = &self.hardware;
+        watts.unwrap_or_default().asleep + gpu_watts.unwrap_or_default().asleep * self.gpu_count()
+    }
+
+    /// The watts that one busy CPU or GPU adds to [`NodeGroup::idle_watts`], processors apart. The
+    /// node's own watts follow its CPUs, or its GPUs where `cpus_known` is false or it states no CPUs.
+    pub fn added_watts(&self, resource: Resource, cpus_known: bool) -> f64 {
+        let rise = |watts: Option<Watts>| watts.map_or(0.0, |watts| watts.busy - watts.idle);
+        let by_cpus = cpus_known && self.cpus.is_some_and(|cpus| cpus.0 > 0);
+        let units = self.per_node(resource).filter(|units| *units > 0).map(|it| resource.unit().to_f64(it));
+        let own = units.map_or(0.0, |units| rise(self.hardware.watts) / units);
+        match resource {
+            Resource::Cpus if by_cpus => own,
+            Resource::Gpus if by_cpus => rise(self.hardware.gpu_watts),
+            Resource::Gpus => rise(self.hardware.gpu_watts) + own,
+            _ => 0.0,
+        }
+    }
+}
+
+impl Platform {
+    /// Whether any node states its watts.
+    pub fn states_power(&self) -> bool {
+        self.groups.iter().any(|group| group.hardware.states_power())
+    }
+
+    /// The mean GFLOPS of all cores that state theirs. A recorded run time holds on such a core.
+    pub fn reference_speed(&self) -> Option<f64> {
+        let (mut gflops, mut cores) = (0.0, 0.0);
+        for group in &self.groups {
+            for processor in &group.hardware.processors {
+                let count = f64::from(group.count) * f64::from(processor.cores);
+                gflops += count * processor.gflops;
+                cores += count;
+            }
+        }
+        (cores > 0.0).then(|| gflops / cores)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Milli;
+
+    #[test]
+    fn free_cores_draw_more_beside_a_busy_one() {
+        let processor = Processor { cores: 4, gflops: 1.0, bandwidth: None, watts: Some(80.0) };
+        assert_eq!([0, 1, 4].map(|busy| processor.watts_with(busy)), [4.0, 35.0, 80.0]);
+    }
+
+    #[test]
+    fn a_nodes_own_watts_follow_its_gpus_when_cpus_are_unknown() {
+        let hardware = Hardware {
+            watts: Some(Watts { idle: 100.0, busy: 300.0, asleep: 10.0 }),
+            gpu_watts: Some(Watts { idle: 50.0, busy: 250.0, asleep: 1.0 }),
+            ..Hardware::default()
+        };
+        let [cpus, gpus] = [10, 2].map(|count| Some(Milli::whole(count)));
+        let group = NodeGroup { count: 1, cpus, gpus, hardware, ..NodeGroup::default() };
+        assert_eq!((group.idle_watts(), group.asleep_watts()), (200.0, 12.0));
+        let added = |known| [Resource::Cpus, Resource::Gpus].map(|it| group.added_watts(it, known));
+        assert_eq!((added(true), added(false)), ([20.0, 200.0], [0.0, 300.0]));
+    }
+}
