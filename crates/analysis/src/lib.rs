@@ -1,7 +1,20 @@
 //! Tables and figures from traces, recorded or simulated alike.
 
+mod grid;
+mod grouping;
+mod ledger;
+mod parallel;
+mod sample;
 mod statistics;
+mod stays;
 mod summary;
+pub mod tables;
 
+pub use grid::{Every, Grid, MOST_ROWS};
+pub use grouping::Grouping;
 pub use statistics::Statistics;
 pub use summary::{Load, Summary, SummaryOptions, Warmup};
+pub use tables::{TABLES, TableKind, TableOptions};
+
+const NO_PLATFORM: &str =
+    "the size of the machine is unknown, and so is utilization; pass --cpus N, --gpus N or --platform FILE";

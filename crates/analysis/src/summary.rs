@@ -148,7 +148,7 @@ impl Summary {
             Some(resource.hours(work?))
         };
         if trace.platform.is_none() {
-            notes.add("the size of the machine is unknown, and so is utilization; pass --cpus N, --gpus N or --platform FILE");
+            notes.add(crate::NO_PLATFORM);
         }
         let users = jobs.jobs.text(job::USER).distinct().words().len();
         Self {

@@ -9,6 +9,7 @@ mod list;
 mod platform;
 mod read;
 mod summary;
+mod table;
 mod write;
 
 pub use context::Context;
@@ -20,4 +21,5 @@ pub use list::*;
 pub use platform::*;
 pub use read::*;
 pub use summary::*;
+pub use table::*;
 pub use write::*;

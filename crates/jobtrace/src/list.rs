@@ -1,5 +1,6 @@
 //! What jobtrace knows, from the same lists that the code works by.
 
+use jobtrace_analysis::TABLES;
 use jobtrace_formats::FORMATS;
 use jobtrace_model::{Clock, Column, Table, derived, job};
 
@@ -8,6 +9,8 @@ use jobtrace_model::{Clock, Column, Table, derived, job};
 pub enum Topic {
     /// The file formats
     Formats,
+    /// The kinds of table
+    Tables,
     /// The columns of the job table
     Columns,
 }
@@ -20,6 +23,11 @@ pub fn list(topic: Topic) -> Table {
             let rows =
                 FORMATS.iter().map(|it| [it.name, able(it.can_read()), able(it.can_write()), it.about]);
             table(["format", "read", "write", "about"], rows)
+        }
+        Topic::Tables => {
+            let flags = |names: &[&str]| names.iter().map(|name| format!("--{name}")).collect::<Vec<_>>();
+            let rows = TABLES.iter().map(|it| [it.name.into(), it.about.into(), flags(it.options).join(" ")]);
+            table(["table", "about", "options"], rows)
         }
         Topic::Columns => {
             let stored = job::FIELDS.iter().map(|field| [field.name, "stored", field.about]);

@@ -1,8 +1,9 @@
 //! Columns that follow from the stored ones.
 
-use jiff::civil::DateTime;
+use jiff::civil::{Date, DateTime};
+use rustc_hash::FxHashMap;
 
-use crate::{Column, Duration, Error, Resource, Result, Text, Time, Trace, Values, job};
+use crate::{Column, Duration, Error, Milli, Resource, Result, Text, Time, Trace, Values, job};
 
 /// A column that is computed when it is asked for.
 pub struct Derived {
@@ -48,8 +49,63 @@ pub const ALL: &[Derived] = &[
         about: "GPUs times hours run",
         compute: |trace| Ok(hours(trace, Resource::Gpus)),
     },
-    Derived { name: "month", about: "The month of its submission, as 2024-03", compute: month },
-    Derived { name: "weekday", about: "The weekday of its submission, as Monday", compute: weekday },
+    Derived {
+        name: "stretch",
+        about: "turnaround / runtime",
+        compute: |trace| {
+            let (timings, runtime) = (Timings::of(trace), trace.jobs.values(job::RUNTIME));
+            Ok(Column::floats((0..trace.len()).map(|row| {
+                let runtime = runtime.get(row).filter(|runtime| *runtime > Duration::ZERO)?;
+                Some(timings.turnaround(row)?.0 as f64 / runtime.0 as f64)
+            })))
+        },
+    },
+    Derived {
+        name: "limit_used",
+        about: "runtime / time_limit; above 1 if it outran its limit",
+        compute: |trace| {
+            let timings = Timings::of(trace);
+            Ok(Column::floats((0..trace.len()).map(|row| timings.limit_used(row))))
+        },
+    },
+    Derived {
+        name: "size_class",
+        about: "Its size up to a power of two, as `5-8 GPUs`; in CPUs if no job has a GPU",
+        compute: |trace| Ok(size_class(trace)),
+    },
+    Derived {
+        name: "runtime_class",
+        about: "Its run time as one of <1m, 1m-10m, 10m-1h, 1h-6h, 6h-1d and >=1d",
+        compute: |trace| {
+            let runtime = trace.jobs.values(job::RUNTIME);
+            let class =
+                |length| RUNTIME_CLASSES.partition_point(|(from, _)| *from <= length).max(1) as u32 - 1;
+            let classes = (0..trace.len()).map(|row| runtime.get(row).map(class));
+            Ok(Column::Text(Text::from_codes(RUNTIME_CLASSES.map(|(_, name)| name), classes)))
+        },
+    },
+    Derived {
+        name: "month",
+        about: "The month of its submission, as 2024-03",
+        compute: |trace| by_date(trace, "month", |date| format!("{:04}-{:02}", date.year(), date.month())),
+    },
+    Derived {
+        name: "week",
+        about: "The ISO week of its submission, as 2024-W09",
+        compute: |trace| by_date(trace, "week", |date| date.strftime("%G-W%V").to_string()),
+    },
+    Derived {
+        name: "day",
+        about: "The day of its submission, as 2024-03-01",
+        compute: |trace| by_date(trace, "day", |date| date.to_string()),
+    },
+    Derived {
+        name: "weekday",
+        about: "The weekday of its submission, as Monday",
+        compute: |trace| {
+            by_date(trace, "weekday", |date| WEEKDAYS[date.weekday().to_monday_zero_offset() as usize].into())
+        },
+    },
     Derived {
         name: "hour",
         about: "The hour of its submission, 0 to 23",
@@ -57,6 +113,35 @@ pub const ALL: &[Derived] = &[
             Ok(Column::of(submit_dates(trace, "hour")?.map(|date| Some(i64::from(date?.hour())))))
         },
     },
+];
+
+/// The stored columns that the derived column `name` needs besides a job's times and size.
+pub fn sources(name: &str) -> &'static [&'static str] {
+    match name {
+        "eligible_wait" => &["eligible"],
+        "limit_used" => &["time_limit"],
+        _ => &[],
+    }
+}
+
+/// Where `word` stands among the words of the column `name`, if those have an order of their own.
+pub fn place(name: &str, word: &str) -> Option<f64> {
+    match name {
+        "weekday" => WEEKDAYS.iter().position(|day| *day == word).map(|at| at as f64),
+        "runtime_class" => RUNTIME_CLASSES.iter().position(|(_, class)| *class == word).map(|at| at as f64),
+        "size_class" if word.starts_with('<') => Some(0.5),
+        "size_class" => word.split(['-', ' ']).next()?.parse().ok(),
+        _ => None,
+    }
+}
+
+const RUNTIME_CLASSES: [(Duration, &str); 6] = [
+    (Duration::ZERO, "<1m"),
+    (Duration::MINUTE, "1m-10m"),
+    (Duration::seconds(600), "10m-1h"),
+    (Duration::HOUR, "1h-6h"),
+    (Duration::seconds(6 * 3600), "6h-1d"),
+    (Duration::DAY, ">=1d"),
 ];
 
 /// Shorter run times count as this in a bounded slowdown, unless another bound is given.
@@ -74,6 +159,7 @@ pub struct Timings<'a> {
     start: Values<'a, Time>,
     end: Values<'a, Time>,
     runtime: Values<'a, Duration>,
+    limit: Values<'a, Duration>,
 }
 
 impl<'a> Timings<'a> {
@@ -81,7 +167,8 @@ impl<'a> Timings<'a> {
     pub fn of(trace: &'a Trace) -> Self {
         let [submit, eligible, start, end] =
             [job::SUBMIT, job::ELIGIBLE, job::START, job::END].map(|key| trace.jobs.values(key));
-        Self { submit, eligible, start, end, runtime: trace.jobs.values(job::RUNTIME) }
+        let [runtime, limit] = [job::RUNTIME, job::TIME_LIMIT].map(|key| trace.jobs.values(key));
+        Self { submit, eligible, start, end, runtime, limit }
     }
 
     fn column(trace: &'a Trace, cell: fn(&Self, usize) -> Option<Duration>) -> Column {
@@ -113,6 +200,13 @@ impl<'a> Timings<'a> {
         Some(wait - held.min(wait).max(Duration::ZERO))
     }
 
+    /// The run time over the time limit, if there is a limit.
+    #[inline]
+    pub fn limit_used(&self, row: usize) -> Option<f64> {
+        let limit = self.limit.get(row).filter(|it| *it > Duration::ZERO && *it != Duration::UNLIMITED)?;
+        Some(self.runtime.get(row)?.0 as f64 / limit.0 as f64)
+    }
+
     /// max(1, turnaround / max(run time, `bound`)).
     #[inline]
     pub fn bounded_slowdown(&self, row: usize, bound: Duration) -> Option<f64> {
@@ -141,18 +235,30 @@ fn submit_dates(trace: &Trace, column: &str) -> Result<impl Iterator<Item = Opti
     Ok((0..trace.len()).map(move |row| trace.clock().wall(submit.get(row)?)))
 }
 
-fn month(trace: &Trace) -> Result<Column> {
-    let number = |date: DateTime| i32::from(date.year()) * 12 + i32::from(date.month()) - 1;
-    let months: Vec<Option<i32>> = submit_dates(trace, "month")?.map(|date| date.map(number)).collect();
-    let first = months.iter().flatten().copied().min().unwrap_or(0);
-    let last = months.iter().flatten().copied().max().unwrap_or(0);
-    let words =
-        (first..=last).map(|month| format!("{:04}-{:02}", month.div_euclid(12), month.rem_euclid(12) + 1));
-    Ok(Column::Text(Text::from_codes(words, months.iter().map(|month| Some(((*month)? - first) as u32)))))
+/// A column of words that depend on the day of submission alone.
+fn by_date(trace: &Trace, column: &str, word: fn(Date) -> String) -> Result<Column> {
+    let (mut words, mut codes) = (Vec::new(), FxHashMap::default());
+    let mut code = |wall: DateTime| {
+        *codes.entry(wall.date()).or_insert_with(|| {
+            words.push(word(wall.date()));
+            words.len() as u32 - 1
+        })
+    };
+    let days: Vec<Option<u32>> = submit_dates(trace, column)?.map(|wall| wall.map(&mut code)).collect();
+    Ok(Column::Text(Text::from_codes(words, days)))
 }
 
-fn weekday(trace: &Trace) -> Result<Column> {
-    let days =
-        submit_dates(trace, "weekday")?.map(|date| Some(date?.weekday().to_monday_zero_offset() as u32));
-    Ok(Column::Text(Text::from_codes(WEEKDAYS, days)))
+fn size_class(trace: &Trace) -> Column {
+    let has_gpus = trace.jobs.values(job::GPUS).known().any(|gpus| gpus > Milli::ZERO);
+    let (noun, key) = if has_gpus { ("GPU", job::GPUS) } else { ("CPU", job::CPUS) };
+    let small = [format!("0 {noun}s"), format!("<1 {noun}"), format!("1 {noun}"), format!("2 {noun}s")];
+    let large = (1..62).map(|power| format!("{}-{} {noun}s", (1_u64 << power) + 1, 2_u64 << power));
+    let class = |size: Milli| match size.0 {
+        ..=0 => 0,
+        1..1000 => 1,
+        size => 2 + (size as u64).div_ceil(1000).next_power_of_two().ilog2(),
+    };
+    let sizes = trace.jobs.values(key);
+    let classes = (0..trace.len()).map(|row| sizes.get(row).map(class));
+    Column::Text(Text::from_codes(small.into_iter().chain(large), classes))
 }

@@ -3,7 +3,7 @@
 use crate::{Duration, Time};
 
 /// The times from `begin` up to, but not including, `end`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Span {
     /// The first time in it.
     pub begin: Time,

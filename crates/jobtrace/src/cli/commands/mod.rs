@@ -4,6 +4,7 @@ mod completions;
 mod convert;
 mod list;
 mod summary;
+mod table;
 
 use jobtrace_model::Result;
 
@@ -29,6 +30,7 @@ macro_rules! commands {
 
 commands! {
     Summary(summary),
+    Table(table),
     Convert(convert),
     List(list),
     Completions(completions),

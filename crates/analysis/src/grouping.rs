@@ -1,0 +1,154 @@
+//! Jobs sorted into groups by the values of some columns.
+
+use std::cmp::Ordering;
+
+use jobtrace_model::{Clock, Column, Result, Table, Text, Trace, decimal, derived};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+/// The group of each row. Groups are numbered in the order of their keys, with unknown keys last.
+#[derive(Clone, Debug)]
+pub struct Grouping {
+    /// Empty if all rows are in one group.
+    ids: Vec<u32>,
+    /// A row for each group, with a column for each key.
+    pub keys: Table,
+}
+
+impl Grouping {
+    /// Groups jobs by stored or derived columns. With none, all jobs are one group.
+    pub fn by<S: AsRef<str>>(trace: &Trace, names: &[S]) -> Result<Self> {
+        let mut keys = Table::new(trace.len(), trace.clock().clone());
+        for name in names {
+            keys.set(name.as_ref(), trace.column(name.as_ref())?);
+        }
+        Ok(Self::of(&keys))
+    }
+
+    /// Groups the rows of a table by all of its columns.
+    pub fn of(keys: &Table) -> Self {
+        let ranks = keys.columns().map(|(name, column)| rank(name, column));
+        let Some((ids, count)) = ranks.reduce(|(outer, _), (inner, count)| {
+            rank_numbers(outer.len(), |row| {
+                Some(i64::from(outer[row]) * count as i64 + i64::from(inner[row]))
+            })
+        }) else {
+            return Self::whole(&keys.clock);
+        };
+        let (mut examples, mut missing) = (vec![u32::MAX; count], count);
+        for (row, id) in (0..).zip(&ids) {
+            if examples[*id as usize] == u32::MAX {
+                (examples[*id as usize], missing) = (row, missing - 1);
+                if missing == 0 {
+                    break;
+                }
+            }
+        }
+        Self { keys: keys.take(&examples), ids }
+    }
+
+    fn whole(clock: &Clock) -> Self {
+        Self { ids: Vec::new(), keys: Table::new(1, clock.clone()) }
+    }
+
+    /// The number of groups.
+    pub fn len(&self) -> usize {
+        self.keys.len()
+    }
+
+    /// Whether there are no groups.
+    pub fn is_empty(&self) -> bool {
+        self.keys.is_empty()
+    }
+
+    /// The group of a row.
+    #[inline]
+    pub fn group(&self, row: usize) -> usize {
+        self.ids.get(row).map_or(0, |id| *id as usize)
+    }
+}
+
+/// The place of each row's value among the distinct values, and how many those are.
+fn rank(name: &str, column: &Column) -> (Vec<u32>, usize) {
+    match column {
+        Column::Numbers(numbers) => rank_numbers(column.len(), |row| numbers.values().get(row)),
+        Column::Floats(_) => rank_numbers(column.len(), |row| {
+            let bits = (column.to_f64(row)? + 0.0).to_bits() as i64;
+            Some(if bits < 0 { bits ^ i64::MAX } else { bits })
+        }),
+        Column::Text(text) => rank_text(name, text),
+    }
+}
+
+fn rank_numbers(rows: usize, value: impl Fn(usize) -> Option<i64> + Sync) -> (Vec<u32>, usize) {
+    let mut seen = FxHashMap::default();
+    let mut distinct = Vec::new();
+    let mut code = |value| {
+        *seen.entry(value).or_insert_with(|| {
+            distinct.push((value, distinct.len() as u32));
+            distinct.len() as u32 - 1
+        })
+    };
+    let mut ranks: Vec<u32> = (0..rows).map(|row| code(value(row))).collect();
+    distinct.par_sort_unstable_by_key(|(value, _)| (value.is_none(), *value));
+    let mut places = vec![0; distinct.len()];
+    (0..).zip(&distinct).for_each(|(place, (_, code))| places[*code as usize] = place);
+    ranks.par_iter_mut().for_each(|rank| *rank = places[*rank as usize]);
+    (ranks, distinct.len())
+}
+
+fn rank_text(name: &str, text: &Text) -> (Vec<u32>, usize) {
+    let unknown = text.words().len();
+    let code = |row| text.code(row).map_or(unknown, |code| code as usize);
+    let mut used = vec![false; unknown + 1];
+    (0..text.len()).for_each(|row| used[code(row)] = true);
+    let sort_key = |code: usize| {
+        let word = text.word(code as u32);
+        (derived::place(name, word).or_else(|| decimal::parse_float(word.as_bytes())), word, code)
+    };
+    let mut words: Vec<_> = (0..unknown).filter(|code| used[*code]).map(sort_key).collect();
+    words.par_sort_unstable_by(|left, right| {
+        let numbers = left.0.unwrap_or(f64::INFINITY).total_cmp(&right.0.unwrap_or(f64::INFINITY));
+        numbers.then_with(|| natural_order(left.1, right.1))
+    });
+    let (mut places, mut count) = (vec![0; unknown + 1], 0);
+    for same in words.chunk_by(|left, right| left.1 == right.1) {
+        same.iter().for_each(|(_, _, code)| places[*code] = count);
+        count += 1;
+    }
+    places[unknown] = count;
+    let ranks = (0..text.len()).into_par_iter().map(|row| places[code(row)]).collect();
+    (ranks, count as usize + usize::from(used[unknown]))
+}
+
+/// Compares text with the numbers in it as numbers, so that `n2` comes before `n10`.
+pub(crate) fn natural_order(left: &str, right: &str) -> Ordering {
+    fn parts(text: &str) -> impl Iterator<Item = (bool, usize, &[u8])> {
+        let parts = text.as_bytes().chunk_by(|left, right| left.is_ascii_digit() == right.is_ascii_digit());
+        parts.map(|part| match part.iter().position(|byte| *byte != b'0') {
+            _ if !part[0].is_ascii_digit() => (true, 0, part),
+            Some(zeros) => (false, part.len() - zeros, &part[zeros..]),
+            None => (false, 0, &[][..]),
+        })
+    }
+    parts(left).cmp(parts(right)).then_with(|| left.cmp(right))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn order(name: &str, words: &[&str]) -> Vec<String> {
+        let column = Column::text(words.iter().map(Some));
+        let keys = Grouping::of(&Table::new(words.len(), Clock::default()).with(name, column)).keys;
+        (0..keys.len()).map(|row| keys.column(name).unwrap().show(row, &keys.clock)).collect()
+    }
+
+    #[test]
+    fn groups_come_in_the_order_that_people_expect() {
+        assert_eq!(order("user", &["u10", "", "u9", "10", "9.5", "u9"]), ["9.5", "10", "u9", "u10", ""]);
+        assert_eq!(order("weekday", &["Friday", "Sunday", "Monday"]), ["Monday", "Friday", "Sunday"]);
+        assert_eq!(order("runtime_class", &["1h-6h", "<1m", "10m-1h"]), ["<1m", "10m-1h", "1h-6h"]);
+        assert_eq!(order("size_class", &["1 GPU", "<1 GPU", "0 GPUs"]), ["0 GPUs", "<1 GPU", "1 GPU"]);
+    }
+}

@@ -1,0 +1,96 @@
+//! The tables that describe a trace. A new kind is one file, and one line in [`TABLES`].
+
+mod distribution;
+mod groups;
+mod options;
+mod throughput;
+mod usage;
+
+use jobtrace_model::{Column, Error, Notes, Result, Table, Trace};
+
+pub use distribution::distribution;
+pub use groups::groups;
+pub use options::TableOptions;
+pub use throughput::throughput;
+pub use usage::usage;
+
+/// Every kind of table.
+pub const TABLES: &[TableKind] = &[
+    // One to a line.
+    usage::KIND,
+    throughput::KIND,
+    groups::KIND,
+    distribution::KIND,
+];
+
+/// The columns that any table may look at, and that derived columns are made from.
+const BASIC_COLUMNS: &[&str] = &["submit", "start", "end", "runtime", "elapsed", "cpus", "gpus"];
+
+/// A kind of table.
+pub struct TableKind {
+    /// Its name on the command line.
+    pub name: &'static str,
+    /// What it shows.
+    pub about: &'static str,
+    /// The [`TableOptions`] that it heeds, by their flags' names.
+    pub options: &'static [&'static str],
+    /// The columns that it reads besides the basic ones and those that the options name.
+    pub(crate) reads: &'static [&'static str],
+    pub(crate) make: fn(&Trace, &TableOptions, &mut Notes) -> Result<Table>,
+}
+
+impl TableKind {
+    /// The kind of this name.
+    pub fn named(name: &str) -> Result<&'static Self> {
+        let wanted = name.trim().replace('_', "-");
+        let found = TABLES.iter().find(|kind| kind.name.eq_ignore_ascii_case(&wanted));
+        found.ok_or_else(|| Error::unknown("table", name, TABLES.iter().map(|kind| kind.name)))
+    }
+
+    /// The columns of the trace that this table needs.
+    pub fn columns<'a>(&self, options: &'a TableOptions) -> Vec<&'a str> {
+        let named = options.by.iter().chain(&options.of).map(String::as_str);
+        let sources =
+            named.clone().flat_map(|name| -> &'a [&'a str] { jobtrace_model::derived::sources(name) });
+        let mut columns: Vec<&str> = [BASIC_COLUMNS, self.reads].concat();
+        columns.extend(sources);
+        columns.extend(named);
+        columns
+    }
+
+    /// Makes the table. The notes say what it assumes and leaves out.
+    pub fn make(&self, trace: &Trace, options: &TableOptions, notes: &mut Notes) -> Result<Table> {
+        let table = (self.make)(trace, options, notes)?;
+        if table.is_empty() && trace.submitted().is_empty() {
+            notes.add("no job is selected, so the table is empty");
+        }
+        Ok(table)
+    }
+}
+
+/// Adds a column of figures. A key of the same name, as in `usage --by gpus`, becomes `job_NAME`.
+fn put(table: &mut Table, name: &str, column: Column) {
+    if table.column(name).is_some() {
+        let mut renamed = Table::new(table.len(), table.clock.clone());
+        for (old, key) in table.columns() {
+            renamed.set(&if old == name { format!("job_{old}") } else { old.to_owned() }, key.clone());
+        }
+        *table = renamed;
+    }
+    table.set(name, column);
+}
+
+/// The first columns of a table over time: `time`, and the keys of each row's group.
+fn over_time(keys: &Table, groups: &[u32], times: Column) -> Table {
+    let mut table = keys.take(groups);
+    put(&mut table, "time", times);
+    table.sort_columns(|name| name != "time");
+    table
+}
+
+/// As [`over_time`], with a row for each interval of each group in turn.
+fn over_grid(keys: &Table, grid: &crate::Grid) -> Table {
+    let groups = (0..keys.len() as u32).flat_map(|group| std::iter::repeat_n(group, grid.len()));
+    let times = (0..keys.len()).flat_map(|_| grid.intervals().map(|interval| Some(interval.begin)));
+    over_time(keys, &groups.collect::<Vec<_>>(), Column::of(times))
+}
