@@ -9,6 +9,7 @@ pub mod decimal;
 pub mod derived;
 mod error;
 pub mod hostlist;
+pub mod human;
 mod intervals;
 pub mod job;
 mod load;

@@ -3,7 +3,6 @@
 mod aligned;
 mod commands;
 mod console;
-mod human;
 mod progress;
 mod summary_text;
 
@@ -14,7 +13,7 @@ use std::{
 };
 
 use clap::Parser;
-use jobtrace_model::{Error, ErrorKind};
+use jobtrace_model::{Error, ErrorKind, human};
 
 use crate::Context;
 use commands::Command;

@@ -1,7 +1,7 @@
 //! Numbers as a person would write them.
 
 /// With commas between thousands.
-pub(super) fn count(count: impl Into<i128>) -> String {
+pub fn count(count: impl Into<i128>) -> String {
     let count = count.into();
     let digits = count.unsigned_abs().to_string();
     let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
@@ -9,7 +9,7 @@ pub(super) fn count(count: impl Into<i128>) -> String {
 }
 
 /// To about three significant digits, but never cutting the whole part.
-pub(super) fn number(value: f64) -> String {
+pub fn number(value: f64) -> String {
     match value.abs() {
         size if !size.is_finite() => value.to_string(),
         size if size >= 100.0 || size.fract() == 0.0 => count(value.round() as i128),
@@ -19,6 +19,7 @@ pub(super) fn number(value: f64) -> String {
     }
 }
 
-pub(super) fn percent(share: f64) -> String {
+/// A share of 1, to a tenth of a percent.
+pub fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }
