@@ -4,6 +4,7 @@ mod csv;
 mod format;
 mod io;
 mod json;
+pub mod platform;
 mod swf;
 
 pub use format::{FORMATS, Format, ParseOptions, read};

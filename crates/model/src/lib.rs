@@ -20,6 +20,7 @@ mod power_log;
 mod progress;
 mod request;
 mod runs;
+pub mod slurm;
 mod span;
 mod state;
 mod steps;

@@ -1,6 +1,8 @@
 //! A machine: groups of like nodes, who may use them, and how they change over time.
 
-use crate::{Bytes, Duration, Milli, Span, Steps, Table, Time, Unit, Values, job};
+use std::sync::Arc;
+
+use crate::{Bytes, Duration, Milli, Span, Steps, Table, Time, Unit, Values, job, slurm::Slurm};
 
 /// Something that jobs hold while they run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -82,6 +84,14 @@ pub struct NodeGroup {
     pub memory: Option<Bytes>,
     /// The type of their GPUs.
     pub gpu_type: Option<String>,
+    /// Their memory, where the scheduler hands it out without counting; `memory` is then `None`.
+    pub untracked_memory: Option<Bytes>,
+    /// What jobs can ask of them by name, in their `constraints` column.
+    pub features: Vec<String>,
+    /// Slurm takes nodes of lower weight first; 1 if `None`.
+    pub weight: Option<u32>,
+    /// What one node costs to buy.
+    pub price: Option<f64>,
     /// The queues that may use them; every queue if empty.
     pub queues: Vec<String>,
     /// The cluster that they belong to, when a trace has several.
@@ -133,6 +143,10 @@ impl NodeGroup {
 pub struct Platform {
     /// Its nodes, in order.
     pub groups: Vec<NodeGroup>,
+    /// How its Slurm is set up, if that is known.
+    pub slurm: Option<Arc<Slurm>>,
+    /// What a kilowatt-hour costs.
+    pub tariff: Option<f64>,
 }
 
 impl Platform {
@@ -141,7 +155,7 @@ impl Platform {
 
     /// One pool of resources with no node boundaries, which is the same as one large node.
     pub fn pool(cpus: Option<Milli>, gpus: Option<Milli>) -> Self {
-        Self { groups: vec![NodeGroup { count: 1, cpus, gpus, ..NodeGroup::default() }] }
+        Self { groups: vec![NodeGroup { count: 1, cpus, gpus, ..NodeGroup::default() }], ..Self::default() }
     }
 
     /// The number of nodes.
@@ -168,7 +182,7 @@ impl Platform {
 
     /// The part of the platform whose groups `keep` accepts.
     pub fn only(&self, keep: impl Fn(&NodeGroup) -> bool) -> Self {
-        Self { groups: self.groups.iter().filter(|group| keep(group)).cloned().collect() }
+        Self { groups: self.groups.iter().filter(|group| keep(group)).cloned().collect(), ..self.clone() }
     }
 
     /// How much of `resource` is left to jobs over `span`, if it is stated.
@@ -206,7 +220,8 @@ mod tests {
             }),
             ..NodeGroup::default()
         };
-        let (platform, span) = (Platform { groups: vec![group] }, Span { begin: Time(0), end: Time(25) });
+        let (platform, span) =
+            (Platform { groups: vec![group], ..Platform::default() }, Span { begin: Time(0), end: Time(25) });
         let capacity = platform.capacity(Resource::Gpus, span).unwrap();
         assert_eq!([0, 10, 15, 20].map(|time| capacity.at(Time(time))), [100, 50, 100, 200]);
         assert_eq!(platform.capacity(Resource::Cpus, span), None);
