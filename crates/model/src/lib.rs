@@ -2,6 +2,7 @@
 //!
 //! A log read from disk, a generated workload and the result of a replay are all a [`Trace`].
 
+mod allocation;
 mod builder;
 mod clock;
 mod column;
@@ -20,6 +21,7 @@ mod power_log;
 mod progress;
 mod request;
 mod runs;
+mod shape;
 pub mod slurm;
 mod span;
 mod state;
@@ -29,6 +31,7 @@ mod text;
 mod trace;
 mod units;
 
+pub use allocation::{Allocation, Holding};
 pub use builder::{Slot, TableBuilder};
 pub use clock::Clock;
 pub use column::{Column, Kind, Numbers, Values};
@@ -39,8 +42,9 @@ pub use notes::Notes;
 pub use platform::{NodeGroup, Pattern, Platform, Resource};
 pub use power_log::{Census, NodeState, PowerLog, StateSpan};
 pub use progress::Progress;
-pub use request::Shape;
+pub use request::{Division, Part, Request, Requests};
 pub use runs::{Run, Runs};
+pub use shape::Shape;
 pub use span::{Span, Window};
 pub use state::{State, States};
 pub use steps::Steps;

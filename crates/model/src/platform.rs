@@ -163,6 +163,13 @@ impl Platform {
         self.groups.iter().map(|group| u64::from(group.count)).sum()
     }
 
+    /// The name of each node, in order. One that has none is `node` and its place, counted from 0.
+    pub fn names(&self) -> Vec<String> {
+        let own =
+            self.groups.iter().flat_map(|group| (0..group.count as usize).map(|at| group.names.get(at)));
+        own.enumerate().map(|(at, name)| name.cloned().unwrap_or_else(|| format!("node{at}"))).collect()
+    }
+
     /// Whether any group states `resource`.
     pub fn states(&self, resource: Resource) -> bool {
         self.groups.iter().any(|group| group.per_node(resource).is_some())
