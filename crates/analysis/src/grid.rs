@@ -60,6 +60,21 @@ impl Grid {
     /// A table with so many `series` over it must not pass [`MOST_ROWS`].
     pub fn new(extent: Span, window: Window, every: Every, clock: &Clock, series: usize) -> Result<Self> {
         let span = window.or(extent);
+        Self::check_rows(span, every, series)?;
+        let mut grid = match every {
+            Every::Month => {
+                Self::calendar(span, clock, Date::first_of_month, 1.month()).ok_or_else(|| {
+                    Error::input("months need dates, and this trace only counts seconds")
+                        .hint("pass --origin DATE, the date of its time 0")
+                })?
+            }
+            Every::Length(length) => Self::lengths(span, window, length.0.max(1), clock),
+        };
+        grid.span = window.or(grid.span);
+        Ok(grid)
+    }
+
+    pub(crate) fn check_rows(span: Span, every: Every, series: usize) -> Result<()> {
         let shortest = match every {
             Every::Length(length) => length.0.max(1),
             Every::Month => 28 * Duration::DAY.0,
@@ -73,17 +88,7 @@ impl Grid {
             ))
             .hint("give a longer --every, or narrow the table with --since and --until"));
         }
-        let mut grid = match every {
-            Every::Month => {
-                Self::calendar(span, clock, Date::first_of_month, 1.month()).ok_or_else(|| {
-                    Error::input("months need dates, and this trace only counts seconds")
-                        .hint("pass --origin DATE, the date of its time 0")
-                })?
-            }
-            Every::Length(_) => Self::lengths(span, window, shortest, clock),
-        };
-        grid.span = window.or(grid.span);
-        Ok(grid)
+        Ok(())
     }
 
     fn lengths(span: Span, window: Window, step: i64, clock: &Clock) -> Self {

@@ -2,6 +2,7 @@
 
 mod grid;
 mod grouping;
+mod layout;
 mod ledger;
 mod parallel;
 mod sample;
@@ -12,6 +13,7 @@ pub mod tables;
 
 pub use grid::{Every, Grid, MOST_ROWS};
 pub use grouping::Grouping;
+pub use layout::{Block, Gap, Layout, Rows, main_resource};
 pub use statistics::Statistics;
 pub use summary::{Load, Summary, SummaryOptions, Warmup};
 pub use tables::{TABLES, TableKind, TableOptions};

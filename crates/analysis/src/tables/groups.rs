@@ -84,11 +84,11 @@ pub fn groups(trace: &Trace, options: &TableOptions, notes: &mut Notes) -> Resul
 #[derive(Clone, Copy, Default)]
 struct Spread {
     total: i128,
-    figures: [Option<i64>; 8],
+    figures: [Option<i64>; 9],
 }
 
 impl Spread {
-    const NAMES: [&str; 8] = ["mean", "std", "p25", "p50", "p75", "p95", "max", "trimmed_mean"];
+    const NAMES: [&str; 9] = ["mean", "std", "min", "p25", "p50", "p75", "p95", "max", "trimmed_mean"];
 
     fn of_groups(trace: &Trace, ledger: &Ledger, value: impl Fn(usize) -> Option<Duration>) -> Vec<Self> {
         // Each group has room for all its jobs, in one vector.
@@ -117,14 +117,18 @@ impl Spread {
     }
 
     fn of(sample: &mut [i64]) -> Option<Self> {
-        const SHARES: [f64; 5] = [0.25, 0.5, 0.75, 0.95, 1.0];
+        const SHARES: [f64; 6] = [0.0, 0.25, 0.5, 0.75, 0.95, 1.0];
         let kept = sample.len() / 10..sample.len() - sample.len() / 10;
         let ranked = Ranked::new(sample, &SHARES, &[kept.start, kept.end])?;
-        let (all, [p25, p50, p75, p95, max]) = (ranked.values(), SHARES.map(|it| Some(ranked.quantile(it))));
+        let (all, [min, p25, p50, p75, p95, max]) =
+            (ranked.values(), SHARES.map(|it| Some(ranked.quantile(it))));
         let total = sample::sum(all);
         let mean = sample::mean(total, all.len());
         let trimmed = sample::mean(sample::sum(&all[kept.clone()]), kept.len());
-        Some(Self { total, figures: [mean, sample::deviation(all, mean?), p25, p50, p75, p95, max, trimmed] })
+        Some(Self {
+            total,
+            figures: [mean, sample::deviation(all, mean?), min, p25, p50, p75, p95, max, trimmed],
+        })
     }
 
     fn put(table: &mut Table, of: &str, spreads: &[Self]) {

@@ -1,16 +1,24 @@
 //! The tables that describe a trace. A new kind is one file, and one line in [`TABLES`].
 
+mod cycle;
 mod distribution;
+mod fragmentation;
+mod free;
 mod groups;
 mod options;
+mod periods;
 mod throughput;
 mod usage;
 
 use jobtrace_model::{Column, Error, Notes, Result, Table, Trace};
 
+pub use cycle::cycle;
 pub use distribution::distribution;
+pub use fragmentation::fragmentation;
+pub use free::{free_intervals, free_slots, gaps};
 pub use groups::groups;
 pub use options::TableOptions;
+pub use periods::periods;
 pub use throughput::throughput;
 pub use usage::usage;
 
@@ -21,6 +29,12 @@ pub const TABLES: &[TableKind] = &[
     throughput::KIND,
     groups::KIND,
     distribution::KIND,
+    cycle::KIND,
+    free::INTERVALS,
+    free::SLOTS,
+    free::GAPS,
+    fragmentation::KIND,
+    periods::KIND,
 ];
 
 /// The columns that any table may look at, and that derived columns are made from.

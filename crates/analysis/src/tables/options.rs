@@ -1,6 +1,8 @@
 //! The options of all tables.
 
-use jobtrace_model::{Error, Result};
+use std::ops::Range;
+
+use jobtrace_model::{Duration, Error, Intervals, Resource, Result};
 
 use super::{TABLES, TableKind};
 use crate::Every;
@@ -18,10 +20,72 @@ pub struct TableOptions {
     /// The column whose distribution is wanted [default: runtime]
     #[arg(long, value_name = "COLUMN", value_parser = column_name)]
     pub of: Option<String>,
+    /// Just this range of numbered resources, such as 64-127
+    #[arg(long, value_name = "LOW-HIGH", value_parser = range)]
+    pub resources: Option<Range<u32>>,
+    /// What is counted, cpus or gpus [default: what the log allocates, else GPUs if jobs use any]
+    #[arg(long, value_name = "WHICH", value_parser = resource)]
+    pub resource: Option<Resource>,
+    /// The power of the gaps in the fragmentation, from 1 to 16 [default: 2]
+    #[arg(long, value_name = "P", value_parser = exponent)]
+    pub exponent: Option<f64>,
+    /// The length of the periods [default: 1d]
+    #[arg(long, value_name = "DURATION", value_parser = length)]
+    pub length: Option<Duration>,
+    /// Just the periods near this utilization, such as 0.7 or 70%
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    pub utilization: Option<f64>,
+    /// How near that is [default: 0.01]
+    #[arg(long, value_name = "SHARE", value_parser = share, requires = "utilization")]
+    pub tolerance: Option<f64>,
+    /// Let so many periods begin at random events, in place of tiling the log
+    #[arg(long, value_name = "N")]
+    pub draws: Option<usize>,
+    /// Leave out periods with more jobs than this
+    #[arg(long, value_name = "N")]
+    pub max_jobs: Option<usize>,
+    /// Stop after so many periods
+    #[arg(long, value_name = "N")]
+    pub max_periods: Option<usize>,
+    /// The same seed gives the same draws.
+    #[arg(skip)]
+    pub seed: u64,
 }
 
 fn column_name(text: &str) -> Result<String> {
     Ok(text.trim().to_owned())
+}
+
+fn range(text: &str) -> Result<Range<u32>> {
+    match Intervals::parse(text).as_ref().map(Intervals::ranges) {
+        Some(&[(low, high)]) => Ok(low..high.saturating_add(1)),
+        _ => Err(Error::usage("give one range of numbers, such as 64-127")),
+    }
+}
+
+fn resource(text: &str) -> Result<Resource> {
+    match text.to_ascii_lowercase().trim_end_matches('s') {
+        "cpu" => Ok(Resource::Cpus),
+        "gpu" => Ok(Resource::Gpus),
+        _ => Err(Error::usage("give cpus or gpus; a range of numbers goes with --resources")),
+    }
+}
+
+fn exponent(text: &str) -> Result<f64> {
+    let exponent = text.parse().ok().filter(|exponent| (1.0..=16.0).contains(exponent));
+    exponent.ok_or_else(|| Error::usage("give a number from 1 to 16"))
+}
+
+fn length(text: &str) -> Result<Duration> {
+    Some(text.parse()?).filter(|it| *it > Duration::ZERO).ok_or_else(|| Error::usage("give a length above 0"))
+}
+
+fn share(text: &str) -> Result<f64> {
+    let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |percent| (percent, 100.0));
+    let share = number.trim().parse::<f64>().ok().map(|number| number / whole);
+    share
+        .filter(|it| (0.0..=1.0).contains(it))
+        .ok_or_else(|| Error::usage("give a share, such as 0.7 or 70%"))
 }
 
 impl TableOptions {
@@ -32,6 +96,15 @@ impl TableOptions {
             ("by", !self.by.is_empty()),
             ("every", self.every.is_some()),
             ("of", self.of.is_some()),
+            ("resources", self.resources.is_some()),
+            ("resource", self.resource.is_some()),
+            ("exponent", self.exponent.is_some()),
+            ("length", self.length.is_some()),
+            ("utilization", self.utilization.is_some()),
+            ("tolerance", self.tolerance.is_some()),
+            ("draws", self.draws.is_some()),
+            ("max-jobs", self.max_jobs.is_some()),
+            ("max-periods", self.max_periods.is_some()),
         ];
         let heeds = |kind: &TableKind, flag| kind.options.contains(&flag);
         match given.into_iter().find(|(flag, given)| *given && !kinds.iter().any(|it| heeds(it, *flag))) {

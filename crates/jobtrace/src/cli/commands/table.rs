@@ -40,7 +40,8 @@ fn kinds() -> String {
 }
 
 pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Result<()> {
-    let Arguments { table: options, output, .. } = arguments;
+    let (output, options) =
+        (&arguments.output, &TableOptions { seed: context.seed, ..arguments.table.clone() });
     let kinds: Vec<_> = arguments.kinds.split(',').map(TableKind::named).collect::<Result<_>>()?;
     options.check(&kinds)?;
     let mut write = arguments.write.clone();
