@@ -2,12 +2,28 @@
 
 use std::{io::Write, path::Path};
 
+use jiff::tz::TimeZone;
 use jobtrace_model::{Error, Notes, Result, Table, Trace};
 
-use crate::{Source, csv, io, json, swf};
+use crate::{DecimalMark, Mapping, Source, csv, io, merge::merge};
 
 /// Every format, in the order in which a file's content is tried against them.
-pub const FORMATS: &[Format] = &[swf::FORMAT, csv::FORMAT, json::FORMAT];
+pub const FORMATS: &[Format] = &[
+    crate::helios::FORMAT,
+    crate::pai::SIMULATOR,
+    crate::evalys::FORMAT,
+    crate::csv::FORMAT,
+    crate::swf::FORMAT,
+    crate::json::FORMAT,
+];
+
+/// Formats whose readers give rows that only become jobs once all the files are read.
+const FAMILIES: &[Family] = &[];
+
+pub(crate) struct Family {
+    pub formats: &'static [&'static str],
+    pub gather: fn(Vec<(String, Trace)>, &ParseOptions) -> Result<Trace>,
+}
 
 /// How to read a file, where its content does not settle it.
 #[derive(Clone, Debug, Default)]
@@ -16,12 +32,32 @@ pub struct ParseOptions {
     pub skip_bad_rows: bool,
     /// The columns that will be used, if that is known. A reader may leave out any other.
     pub wanted: Option<Vec<String>>,
+    /// The columns of a file that has no header.
+    pub fields: Option<Vec<String>>,
+    /// Which of a table's columns are which of ours.
+    pub map: Vec<Mapping>,
+    /// The zone of dates that carry none.
+    pub timezone: Option<TimeZone>,
+    /// How dates are written, as for `strftime`.
+    pub date_format: Option<String>,
+    /// How numbers are written.
+    pub decimal_mark: Option<DecimalMark>,
 }
 
 impl ParseOptions {
     /// Whether the column `name` will be used.
     pub fn wants(&self, name: &str) -> bool {
         self.wanted.as_ref().is_none_or(|wanted| wanted.iter().any(|wanted| wanted == name))
+    }
+
+    /// These options, with more columns wanted.
+    pub(crate) fn also_wanting(&self, names: &[&str]) -> Self {
+        let mut options = self.clone();
+        options
+            .wanted
+            .iter_mut()
+            .for_each(|wanted| wanted.extend(names.iter().map(|name| (*name).to_owned())));
+        options
     }
 }
 
@@ -32,6 +68,17 @@ pub(crate) struct Reader {
     pub recognizes: fn(&[u8]) -> bool,
     pub read: fn(Source, &ParseOptions) -> Result<Trace>,
 }
+
+/// The reader of a [`Dialect`](crate::dialect::Dialect).
+macro_rules! dialect_reader {
+    ($dialect:expr) => {
+        Some($crate::format::Reader {
+            recognizes: |head| $dialect.recognizes(head),
+            read: |source, options| $dialect.read(source, options),
+        })
+    };
+}
+pub(crate) use dialect_reader;
 
 pub(crate) enum Writer {
     /// Writes any table; a trace goes in as its job table.
@@ -67,6 +114,60 @@ impl Format {
         let able = FORMATS.iter().filter(|format| able(format));
         let found = able.clone().find(|format| format.name.eq_ignore_ascii_case(name));
         found.ok_or_else(|| Error::unknown(what, name, able.map(|format| format.name)))
+    }
+
+    /// The format of an input: the one named, else the one that its content shows, else any table.
+    pub(crate) fn of(source: &Source, name: Option<&str>, options: &ParseOptions) -> Result<&'static Self> {
+        let head = source.head();
+        let refuse = |problem: &str, hint: &str| Err(Error::input(problem).in_file(source.name()).hint(hint));
+        let named = name.map(|name| Self::named(name, "input format", Self::can_read)).transpose()?;
+        // The names that the user gives stand in for the header.
+        let header = options.fields.as_ref().map(|fields| fields.join("|") + "\n");
+        let shown = |format: &&Self| {
+            format
+                .reader
+                .as_ref()
+                .is_some_and(|it| (it.recognizes)(header.as_ref().map_or(head, String::as_bytes)))
+        };
+        match named.or_else(|| FORMATS.iter().find(shown)) {
+            _ if head.trim_ascii().is_empty() => {
+                refuse("the file is empty", "check the command that wrote it")
+            }
+            Some(format) => Ok(format),
+            None if head.contains(&0) && !head.contains(&b'\n')
+                || head[..head.len().min(512)].contains(&0) =>
+            {
+                refuse(
+                    "this is a binary file, not a job log",
+                    "`jobtrace list formats` shows what can be read; unpack a zip or tar archive first, and save a workbook as CSV",
+                )
+            }
+            None => Ok(&csv::FORMAT),
+        }
+    }
+
+    /// Reads one file, whose rows may still have to be gathered into jobs.
+    pub(crate) fn read_rows(&self, source: Source, options: &ParseOptions) -> Result<Trace> {
+        let name = source.name().to_owned();
+        let reader = self.reader.as_ref().expect("only formats that can be read are chosen");
+        (reader.read)(source, options).map_err(|error| error.in_file(name))
+    }
+
+    fn family(&self) -> Option<&'static Family> {
+        FAMILIES.iter().find(|family| family.formats.contains(&self.name))
+    }
+
+    /// Whether one job's rows may be spread over files of this format and of `other`.
+    pub(crate) fn gathers_with(&self, other: &Self) -> bool {
+        self.family().map(|family| family.formats) == other.family().map(|family| family.formats)
+    }
+
+    /// Makes one trace of the rows of several files, each with its name.
+    pub(crate) fn gather(&self, parts: Vec<(String, Trace)>, options: &ParseOptions) -> Result<Trace> {
+        match self.family() {
+            Some(family) => (family.gather)(parts, options),
+            None => merge(parts),
+        }
     }
 
     /// The format to write: the one named, else that of the extension. Standard output gets CSV.
@@ -106,20 +207,6 @@ impl Format {
 
 /// Reads a trace in the format named, else in the one that its content shows.
 pub fn read(source: Source, format: Option<&str>, options: &ParseOptions) -> Result<Trace> {
-    let name = source.name().to_owned();
-    let reader = match format {
-        Some(format) => Format::named(format, "input format", Format::can_read)?.reader.as_ref(),
-        None => FORMATS.iter().flat_map(|format| &format.reader).find(|it| (it.recognizes)(source.head())),
-    };
-    let trace = match reader {
-        _ if source.head().trim_ascii().is_empty() => {
-            Err(Error::input("the file is empty").hint("check the command that wrote it"))
-        }
-        Some(reader) => (reader.read)(source, options),
-        None if source.head().contains(&0) => Err(Error::input("this is a binary file, not a job log")
-            .hint("`jobtrace list formats` shows what can be read; unpack a zip or tar archive first")),
-        None => Err(Error::input("the format of this file is not recognized")
-            .hint("name it with --from FORMAT; `jobtrace list formats` shows them")),
-    };
-    trace.map_err(|error| error.in_file(name))
+    let (name, format) = (source.name().to_owned(), Format::of(&source, format, options)?);
+    format.gather(vec![(name, format.read_rows(source, options)?)], options)
 }

@@ -4,7 +4,7 @@ use std::{marker::PhantomData, sync::Arc};
 
 use rayon::prelude::*;
 
-use crate::{Clock, Column, Kind, Quantity, Text, Values, column::UNKNOWN};
+use crate::{Clock, Column, Kind, Numbers, Quantity, Text, Time, Unit, Values, column::UNKNOWN};
 
 /// The name of a column, with the type of its cells: a [`Quantity`], or [`Text`].
 #[derive(Debug)]
@@ -118,6 +118,16 @@ impl Table {
         }
     }
 
+    /// Replaces each known time, in every column of times.
+    pub fn move_times(&mut self, to: impl Fn(Time) -> Time + Sync) {
+        self.columns.par_iter_mut().for_each(|(_, column)| {
+            if let Column::Numbers(Numbers { unit: Unit::Time, raw }) = column {
+                let known = Arc::make_mut(raw).iter_mut().filter(|raw| **raw != UNKNOWN);
+                known.for_each(|raw| *raw = to(Time(*raw)).0);
+            }
+        });
+    }
+
     /// Takes a column out.
     pub fn remove(&mut self, name: &str) -> Option<Column> {
         let at = self.columns.iter().position(|(known, _)| known == name)?;
@@ -162,7 +172,7 @@ impl Table {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Time, Unit, job};
+    use crate::job;
 
     #[test]
     fn tables_join_by_column_name_and_unlike_ids_become_text() {

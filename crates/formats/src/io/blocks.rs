@@ -34,12 +34,17 @@ impl<'a> Iterator for Block<'a> {
     }
 }
 
+/// How many of these bytes are whole lines; `None` if not one is.
+pub(crate) fn whole_lines(bytes: &[u8]) -> Option<usize> {
+    // A `\r` at the very end may be half of a `\r\n`.
+    memrchr(b'\n', bytes).or_else(|| memrchr(b'\r', bytes.split_last()?.1)).map(|at| at + 1)
+}
+
 /// What a format makes of some blocks. Clones of the empty piece parse, and are drained into it in order.
 pub(crate) trait Piece: Clone + Send + Sync {
     /// How many of these bytes, which begin with a record, are whole records; `None` if not one is.
     fn whole_records(&self, bytes: &[u8]) -> Option<usize> {
-        // A `\r` at the very end may be half of a `\r\n`.
-        memrchr(b'\n', bytes).or_else(|| memrchr(b'\r', &bytes[..bytes.len() - 1])).map(|at| at + 1)
+        whole_lines(bytes)
     }
 
     /// Adds the records of a block.
@@ -62,7 +67,7 @@ pub(crate) fn parse_blocks<P: Piece>(mut source: Source, mut whole: P) -> Result
     }
     let empty = whole.clone();
     let mut size = source.size();
-    let (mut carried, mut line) = (Vec::new(), 1);
+    let (mut carried, mut line) = (Vec::new(), source.line());
     let take = |item: &mut Item<P>| {
         item.buffer.resize(BLOCK.max(2 * carried.len()), 0);
         item.buffer[..carried.len()].copy_from_slice(&carried);

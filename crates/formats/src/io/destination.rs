@@ -25,7 +25,9 @@ impl Destination {
         let refuse = |problem: &str, hint| Err(Error::input(problem).in_file(path.display()).hint(hint));
         if is_stream(path) {
             Ok(Self(path.to_owned()))
-        } else if real.is_some() && inputs.iter().any(|input| fs::canonicalize(input).ok() == real) {
+        } else if real.is_some()
+            && crate::files_read(inputs).iter().any(|input| fs::canonicalize(input).ok() == real)
+        {
             refuse("the output would replace an input", "give it another name")
         } else if path.is_dir() {
             refuse("this is a folder", "name a file in it")

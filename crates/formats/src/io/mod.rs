@@ -5,7 +5,7 @@ mod destination;
 mod pipeline;
 mod source;
 
-pub(crate) use blocks::{BadRows, Block, Piece, parse_blocks};
+pub(crate) use blocks::{BadRows, Block, Piece, parse_blocks, whole_lines};
 pub use destination::Destination;
 pub(crate) use destination::{format_extension, is_stream, write_rows};
 pub use source::Source;

@@ -19,6 +19,7 @@ pub struct Source {
     plain_size: Option<u64>,
     head: Cursor<Vec<u8>>,
     rest: Stream,
+    line: u64,
 }
 
 impl Source {
@@ -53,7 +54,7 @@ impl Source {
             Ok((head, rest, compressed))
         };
         let (head, rest, compressed) = open().map_err(|error| Error::from(error).in_file(&name))?;
-        Ok(Self { name, plain_size: size.filter(|_| !compressed), head: Cursor::new(head), rest })
+        Ok(Self { name, plain_size: size.filter(|_| !compressed), head: Cursor::new(head), rest, line: 1 })
     }
 
     /// What messages call it.
@@ -64,6 +65,23 @@ impl Source {
     /// Its first 256 KiB, which may end in mid-line. Reading still starts at the first byte.
     pub fn head(&self) -> &[u8] {
         self.head.get_ref()
+    }
+
+    /// Doubles the head; `false` if it is the whole input already.
+    pub(crate) fn look_further(&mut self) -> Result<bool> {
+        let head = self.head.get_mut();
+        Ok(self.rest.by_ref().take(head.len() as u64).read_to_end(head)? > 0)
+    }
+
+    /// Has reading start at this byte of the head, which is on this line.
+    pub(crate) fn start_at(&mut self, byte: usize, line: u64) {
+        self.head.set_position(byte as u64);
+        self.line = line;
+    }
+
+    /// The line on which reading starts.
+    pub(super) fn line(&self) -> u64 {
+        self.line
     }
 
     /// About how many bytes reading will give, if that is known.

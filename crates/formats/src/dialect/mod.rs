@@ -1,0 +1,132 @@
+//! Job logs that are tables. A dialect declares which column is which, in the words of `--map`.
+
+mod binding;
+mod convert;
+mod map;
+pub(crate) mod suggest;
+
+pub(crate) use binding::Binding;
+pub(crate) use convert::{Converter, Rules};
+use jobtrace_model::{Error, Kind, Result, Trace};
+pub use map::Mapping;
+
+use crate::{
+    ParseOptions, Source,
+    cells::{Dates, NumberStyle, Order},
+    delimited::{self, Layout, position},
+    jobs::{Job, Jobs},
+};
+
+/// What a plain number means where a time is expected.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Times {
+    /// Seconds from the log's own zero.
+    Counts,
+    /// Unix time, since the format has dates.
+    Dates,
+}
+
+/// A format that is a table with a row for each job.
+pub(crate) struct Dialect {
+    /// The columns by which it is known, separated by spaces. `a|b` is either.
+    pub known_by: &'static str,
+    /// As `--map`, separated by spaces. Columns that have our names need no entry.
+    pub map: &'static str,
+    /// Columns that follow from the others, and are not kept.
+    pub drops: &'static str,
+    pub times: Times,
+    /// Whether text may have the `'` that keeps a spreadsheet from running it.
+    pub guarded: bool,
+    /// Whether adjusting a job takes its nodes, limit or eligible time, so that they are always read.
+    pub needs_all: bool,
+    /// The name under which a column is kept.
+    pub rename: fn(&str) -> String,
+    /// What each job needs once its columns are read.
+    pub adjust: fn(&mut Job),
+    /// What the whole trace needs once it is read.
+    pub finish: fn(&mut Trace),
+}
+
+impl Dialect {
+    /// What a dialect is unless it says otherwise.
+    pub const PLAIN: Self = Self {
+        known_by: "",
+        map: "",
+        drops: "",
+        times: Times::Counts,
+        guarded: false,
+        needs_all: false,
+        rename: |name| name.to_lowercase().replace(' ', "_"),
+        adjust: |_| {},
+        finish: |_| {},
+    };
+
+    /// The layout of a file that begins with `head`, if it has this dialect's header.
+    pub fn layout(&self, head: &[u8]) -> Option<Layout> {
+        let has =
+            |names: &[String], either: &str| either.split('|').any(|name| position(names, name).is_some());
+        Layout::with_header(head, |names| self.known_by.split_whitespace().all(|either| has(names, either)))
+    }
+
+    pub fn recognizes(&self, head: &[u8]) -> bool {
+        self.layout(head).is_some()
+    }
+
+    /// The layout of a file that has this dialect's header, or whose columns the user has named.
+    pub fn find_layout(&self, head: &[u8], options: &ParseOptions) -> Result<Layout> {
+        let own = self.layout(head).filter(|_| options.fields.is_none());
+        let given = || Layout::guess(head, options.fields.as_deref());
+        let layout = own.or_else(|| given().filter(|_| options.fields.is_some() || !options.map.is_empty()));
+        layout.ok_or_else(|| {
+            Error::input(format!("no line is a header with the columns {}", self.known_by.replace(' ', ", ")))
+                .hint("name the columns with --fields, or say which is which with --map")
+        })
+    }
+
+    pub fn read(&self, source: Source, options: &ParseOptions) -> Result<Trace> {
+        let layout = self.find_layout(source.head(), options)?;
+        self.read_table(source, &layout, options)
+    }
+
+    /// Reads a file whose layout is known.
+    pub fn read_table(&self, source: Source, layout: &Layout, options: &ParseOptions) -> Result<Trace> {
+        Ok(self.read_with(source, layout, options, |_| self.adjust)?.0)
+    }
+
+    /// The same, with further rules for each row, which may declare columns of their own.
+    pub fn read_with<R: Rules>(
+        &self,
+        mut source: Source,
+        layout: &Layout,
+        options: &ParseOptions,
+        rules: impl FnOnce(&mut Jobs) -> R,
+    ) -> Result<(Trace, R)> {
+        let binding = Binding::new(&layout.names, self, options)?;
+        let order = if options.date_format.is_some() { None } else { Order::of(&mut source)? };
+        let shown = || number_style(source.head(), layout, &binding);
+        let style = options.decimal_mark.map_or_else(shown, NumberStyle::Known);
+        let mut jobs = Jobs::new(options, Dates::new(options, order));
+        let rules = rules(&mut jobs);
+        let converter = Converter::new(&layout.names, &binding, self, (jobs, rules), style, options);
+        let (converter, notes) = delimited::parse(source, layout, converter, options)?;
+        let (mut trace, rules) = converter.finish(notes)?;
+        (self.finish)(&mut trace);
+        Ok((trace, rules))
+    }
+}
+
+/// The style of the first numbers. Names are no evidence of it, and our own columns are the best.
+fn number_style(head: &[u8], layout: &Layout, binding: &Binding) -> NumberStyle {
+    let is_number = |name: &str| name != "job_id" && matches!(map::kind_of(name), Some(Kind::Numbers(_)));
+    let ours = binding.ours.iter().filter(|(_, mapping)| is_number(&mapping.ours)).map(|(at, _)| (0, *at));
+    let columns: Vec<(usize, usize)> = ours.chain(binding.kept.iter().map(|(at, _)| (1, *at))).collect();
+    let (mut cells, separator) = ([Vec::new(), Vec::new()], layout.syntax.separator());
+    layout.sample(head, |row| {
+        for (rank, at) in columns.iter().filter(|(rank, _)| *rank == 0 || separator == Some(b';')) {
+            if cells[*rank].len() < 200 && row.cell(*at).iter().any(|byte| b".,".contains(byte)) {
+                cells[*rank].push(row.cell(*at).to_vec());
+            }
+        }
+    });
+    NumberStyle::of(cells.iter().flatten().map(Vec::as_slice), separator)
+}
