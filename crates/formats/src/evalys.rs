@@ -16,7 +16,7 @@ pub(crate) const FORMAT: Format = Format {
     about: "The jobs CSV of Batsim and Evalys, old and new",
     extensions: &[],
     reader: Some(READER),
-    writer: None,
+    writer: Some(crate::format::Writer::Traces(crate::batsim::schedule::write)),
 };
 
 pub(crate) const READER: Reader = Reader { recognizes: |head| DIALECT.recognizes(head), read };

@@ -5,15 +5,19 @@ use std::{io::Write, path::Path};
 use jiff::tz::TimeZone;
 use jobtrace_model::{Error, Notes, Result, Table, Trace};
 
-use crate::{DecimalMark, Mapping, Source, csv, io, merge::merge};
+use crate::{DecimalMark, Mapping, Source, WorkloadOptions, csv, io, merge::merge};
 
 /// Every format, in the order in which a file's content is tried against them.
 pub const FORMATS: &[Format] = &[
+    crate::lwf::FORMAT,
+    crate::batsim::WORKLOAD,
+    crate::batsim::HDEEPRM,
     crate::helios::FORMAT,
     crate::pai::SIMULATOR,
     crate::evalys::FORMAT,
     crate::csv::FORMAT,
     crate::swf::FORMAT,
+    crate::lwf::TEXT,
     crate::json::FORMAT,
 ];
 
@@ -85,6 +89,8 @@ pub(crate) enum Writer {
     Tables(fn(&Table, Sink) -> Result<()>),
     /// Writes traces only, and says what the format could not hold.
     Traces(fn(&Trace, Sink) -> Result<Notes>),
+    /// As [`Writer::Traces`], for a simulator's workload, which has options.
+    Workloads(fn(&Trace, &WorkloadOptions, Sink) -> Result<Notes>),
 }
 
 /// A file format.
@@ -108,6 +114,11 @@ impl Format {
     /// Whether jobtrace writes it.
     pub fn can_write(&self) -> bool {
         self.writer.is_some()
+    }
+
+    /// Whether it holds allocations as numbered resources and in no other way.
+    pub fn numbers_resources(&self) -> bool {
+        self.name == crate::evalys::FORMAT.name
     }
 
     fn named(name: &str, what: &str, able: fn(&Self) -> bool) -> Result<&'static Self> {
@@ -186,9 +197,21 @@ impl Format {
 
     /// Writes a trace, or just some `columns` of its job table. The notes say what was left out.
     pub fn write_trace(&self, trace: &Trace, columns: Option<&[String]>, out: Sink) -> Result<Notes> {
+        self.write_workload(trace, columns, &WorkloadOptions::default(), out)
+    }
+
+    /// As [`Format::write_trace`], with the options of the formats that simulators read.
+    pub fn write_workload(
+        &self,
+        trace: &Trace,
+        columns: Option<&[String]>,
+        options: &WorkloadOptions,
+        out: Sink,
+    ) -> Result<Notes> {
         match (&self.writer, columns) {
+            (Some(Writer::Workloads(write)), None) => write(trace, options, out),
             (Some(Writer::Traces(write)), None) => write(trace, out),
-            (Some(Writer::Traces(_)), Some(_)) => {
+            (Some(Writer::Traces(_) | Writer::Workloads(_)), Some(_)) => {
                 Err(Error::usage(format!("{} has fixed columns", self.name))
                     .hint("leave out --columns, or write CSV"))
             }

@@ -1,6 +1,6 @@
 //! Tables as JSON: a list with an object for each row.
 
-use jobtrace_model::{Clock, Column, Kind, Result, Table, Unit};
+use jobtrace_model::{Clock, Column, Error, Kind, Result, Table, Unit};
 
 use crate::{
     format::{Format, Sink, Writer},
@@ -28,13 +28,13 @@ fn write(table: &Table, out: Sink) -> Result<()> {
 }
 
 /// Writes rows as objects, with `null` for what is unknown.
-struct Objects<'a> {
+pub(crate) struct Objects<'a> {
     columns: Vec<(Vec<u8>, &'a Column)>,
     clock: &'a Clock,
 }
 
 impl<'a> Objects<'a> {
-    fn new(table: &'a Table) -> Self {
+    pub fn new(table: &'a Table) -> Self {
         let key = |(name, column)| {
             let mut key = Vec::new();
             write_string(&mut key, name);
@@ -51,18 +51,32 @@ impl<'a> Objects<'a> {
                 out.push(b',');
             }
             out.extend_from_slice(key);
-            match column {
-                _ if !column.is_known(row) => out.extend_from_slice(b"null"),
-                Column::Text(text) => write_string(out, text.get(row).unwrap_or_default()),
-                _ if self.is_number(column, row) => column.write(out, row, self.clock),
-                _ => {
-                    out.push(b'"');
-                    column.write(out, row, self.clock);
-                    out.push(b'"');
-                }
-            }
+            self.write_cell(out, column, row);
         }
         out.push(b'}');
+    }
+
+    /// Appends the known cells of a row as entries of an object that is open, each after a comma.
+    pub fn write_known(&self, out: &mut Vec<u8>, row: usize) {
+        for (key, column) in self.columns.iter().filter(|(_, column)| column.is_known(row)) {
+            out.push(b',');
+            out.extend_from_slice(key);
+            self.write_cell(out, column, row);
+        }
+    }
+
+    #[inline]
+    pub fn write_cell(&self, out: &mut Vec<u8>, column: &Column, row: usize) {
+        match column {
+            _ if !column.is_known(row) => out.extend_from_slice(b"null"),
+            Column::Text(text) => write_string(out, text.get(row).unwrap_or_default()),
+            _ if self.is_number(column, row) => column.write(out, row, self.clock),
+            _ => {
+                out.push(b'"');
+                column.write(out, row, self.clock);
+                out.push(b'"');
+            }
+        }
     }
 
     fn is_number(&self, column: &Column, row: usize) -> bool {
@@ -76,4 +90,17 @@ impl<'a> Objects<'a> {
 
 fn write_string(out: &mut Vec<u8>, text: &str) {
     serde_json::to_writer(out, text).expect("a vector takes any bytes");
+}
+
+/// What the parser found wrong, at its line.
+pub(crate) fn error(cause: serde_json::Error) -> Error {
+    if cause.is_io() {
+        return std::io::Error::from(cause).into();
+    }
+    let problem = cause.to_string();
+    let hint =
+        if cause.is_eof() { "if the file was cut short, copy it again" } else { "correct the JSON there" };
+    let place = format!("column {}", cause.column());
+    let problem = problem.rsplit_once(" at line ").map_or(&*problem, |(problem, _)| problem);
+    Error::input(problem).at_line(cause.line() as u64).in_field(place).hint(hint)
 }

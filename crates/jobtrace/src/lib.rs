@@ -6,6 +6,7 @@
 pub mod cli;
 mod context;
 mod list;
+mod numbered;
 mod platform;
 mod read;
 mod summary;

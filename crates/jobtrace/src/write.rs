@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use jobtrace_formats::{Destination, Format};
+use jobtrace_formats::{Destination, Format, WorkloadOptions};
 use jobtrace_model::{Clock, Error, Notes, Result, Table, Trace};
 
 use crate::Context;
@@ -30,6 +30,9 @@ pub struct WriteOptions {
     /// How times are written
     #[arg(long, value_name = "STYLE", value_enum, default_value_t)]
     pub time: TimeStyle,
+    /// The options of simulators' workloads.
+    #[command(flatten)]
+    pub workload: WorkloadOptions,
 }
 
 impl WriteOptions {
@@ -66,11 +69,11 @@ impl Output {
     /// The file at `path`, or standard output for `-`. It may not be one of the `inputs`.
     pub fn new(path: &Path, inputs: &[PathBuf], options: &WriteOptions) -> Result<Self> {
         let destination = Destination::new(path, inputs)?;
-        Ok(Self {
-            destination,
-            format: Format::for_output(path, options.to.as_deref())?,
-            options: options.clone(),
-        })
+        let (format, mut options) = (Format::for_output(path, options.to.as_deref())?, options.clone());
+        options.workload.check(format.name)?;
+        let first = inputs.first().and_then(|input| input.file_name());
+        options.workload.name = first.unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Self { destination, format, options })
     }
 
     /// Whether this is standard output.
@@ -83,7 +86,16 @@ impl Output {
         context.progress.begin("writing", None);
         let mut trace = trace.submitted().into_owned();
         trace.change_tables(|table| self.options.restyle(table));
-        self.destination.write(|out| self.format.write_trace(&trace, self.options.columns.as_deref(), out))
+        let mut notes = Notes::default();
+        if self.format.numbers_resources() {
+            crate::numbered::number_allocations(&mut trace, &mut notes)?;
+        }
+        let workload = WorkloadOptions { seed: context.seed, ..self.options.workload.clone() };
+        let columns = self.options.columns.as_deref();
+        notes.extend(
+            &self.destination.write(|out| self.format.write_workload(&trace, columns, &workload, out))?,
+        );
+        Ok(notes)
     }
 
     /// Writes a table.

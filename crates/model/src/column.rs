@@ -46,6 +46,9 @@ pub struct Values<'a, T> {
 }
 
 impl<'a, T: Quantity> Values<'a, T> {
+    /// The view of a column that is not there.
+    pub const NONE: Self = Self { raw: &[], quantity: PhantomData };
+
     pub(crate) fn new(raw: &'a [i64]) -> Self {
         Self { raw, quantity: PhantomData }
     }

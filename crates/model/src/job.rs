@@ -70,11 +70,15 @@ fields! {
     ARRAY: Id = "array", "The id of its job array";
     DEPENDS_ON: Text = "depends_on", "The ids of the jobs that must end before it starts";
     THINK_TIME: Duration = "think_time", "Seconds from the end of those jobs to its submission";
+    LEASE: Text = "lease", "When it wants to run: best_effort, immediate, reservation or deadline";
+    REQUESTED_START: Time = "requested_start", "When a reservation must start, or a deadline lease first may";
     DEADLINE: Time = "deadline", "When it must have ended";
     PREEMPTIBLE: bool = "preemptible", "Whether it may be preempted";
     OVERHEAD: Duration = "overhead", "Seconds of this run that did no useful work: resuming, or work later lost";
     ESTIMATE_USED: Duration = "estimate_used", "Seconds that a replay expected it to run, when it arrived";
     EXECUTABLE: Text = "executable", "The program that it ran";
+    IMAGE: Text = "image", "The disk image that it boots";
+    IMAGE_SIZE: Bytes = "image_mib", "The size of that image, in MiB";
     PARTITION: Text = "partition", "The partition, where a log has queues too";
     CPU_TIME: Duration = "cpu_time", "Seconds of CPU time used, averaged over its CPUs";
     USED_MEMORY: Bytes = "used_memory_mib", "Memory that it used in all, in MiB";

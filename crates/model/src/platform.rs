@@ -40,6 +40,15 @@ impl Resource {
         format!("{} {noun}", self.unit().show(amount))
     }
 
+    /// What a format that knows only processors counts: CPUs, unless these jobs state only GPUs.
+    pub fn processors(jobs: &Table) -> Self {
+        if Self::Cpus.held(jobs).is_empty() && !Self::Gpus.held(jobs).is_empty() {
+            Self::Gpus
+        } else {
+            Self::Cpus
+        }
+    }
+
     /// How much of it each job or run holds, in stored units.
     pub fn held(self, table: &Table) -> Values<'_, i64> {
         match self {

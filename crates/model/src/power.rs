@@ -1,9 +1,13 @@
 //! How fast nodes are and what they draw: the figures of a platform, and the formulas over them.
 
-use crate::{Key, NodeGroup, Platform, Resource};
+use std::iter::repeat_n;
+
+use crate::{Duration, Key, NodeGroup, Platform, Resource, Trace, Unit, job};
 
 /// The column with the floating-point operations that each CPU of a job performs.
 pub const OPERATIONS: &str = "operations";
+/// The column with the seconds that a job with operations takes on top of them.
+pub const DELAY: &str = "delay";
 /// The column with the memory bandwidth that each CPU of a job draws, in GB/s.
 pub const BANDWIDTH: &str = "memory_bandwidth";
 /// Whether a job takes its run time on cores of any speed, as one with Batsim's `delay` profile does.
@@ -162,15 +166,49 @@ impl Platform {
 
     /// The mean GFLOPS of all cores that state theirs. A recorded run time holds on such a core.
     pub fn reference_speed(&self) -> Option<f64> {
-        let (mut gflops, mut cores) = (0.0, 0.0);
-        for group in &self.groups {
-            for processor in &group.hardware.processors {
-                let count = f64::from(group.count) * f64::from(processor.cores);
-                gflops += count * processor.gflops;
-                cores += count;
-            }
+        let kinds =
+            self.groups.iter().flat_map(|it| it.hardware.processors.iter().map(|kind| (it.count, kind)));
+        let counts = kinds.map(|(nodes, kind)| (f64::from(nodes) * f64::from(kind.cores), kind.gflops));
+        let (cores, gflops) =
+            counts.fold((0.0, 0.0), |sums, (count, each)| (sums.0 + count, sums.1 + count * each));
+        if cores > f64::from(1 << 20) {
+            return Some(gflops / cores);
         }
-        (cores > 0.0).then(|| gflops / cores)
+        let nodes = self.groups.iter().flat_map(|it| repeat_n(&it.hardware.processors, it.count as usize));
+        let each: Vec<f64> = nodes.flatten().flat_map(|it| repeat_n(it.gflops, it.cores as usize)).collect();
+        (cores > 0.0).then(|| pairwise_sum(&each) / cores)
+    }
+}
+
+/// Rounds as numpy's sum does, so that operations equal HDeepRM's to the last of their sixteen digits.
+fn pairwise_sum(values: &[f64]) -> f64 {
+    if values.len() > 128 {
+        let (low, high) = values.split_at(values.len() / 16 * 8);
+        return pairwise_sum(low) + pairwise_sum(high);
+    }
+    let (rows, rest) = values.as_chunks::<8>();
+    let [a, b, c, d, e, f, g, h] = std::array::from_fn(|lane| rows.iter().map(|row| row[lane]).sum::<f64>());
+    rest.iter().fold(((a + b) + (c + d)) + ((e + f) + (g + h)), |sum, value| sum + value)
+}
+
+impl Trace {
+    /// Gives each job that states its operations the run time that they take at the platform's reference
+    /// speed. A job that has started keeps its own, unless the trace is about to be `replayed`.
+    pub fn time_operations(&mut self, replayed: bool) {
+        let Some(operations) = self.jobs.column(OPERATIONS) else { return };
+        let Some(gflops) = self.platform.as_ref().and_then(Platform::reference_speed) else { return };
+        let (delay, start) = (self.jobs.column(DELAY), self.jobs.values(job::START));
+        let timed = |row| {
+            let seconds =
+                operations.to_f64(row)? / (gflops * 1e9) + delay.and_then(|it| it.to_f64(row)).unwrap_or(0.0);
+            Some((
+                row,
+                Some(Duration((seconds * 1e6).round().clamp(0.0, Unit::Duration.limit() as f64) as i64)),
+            ))
+        };
+        let runtimes: Vec<_> =
+            (0..self.len()).filter(|row| replayed || start.get(*row).is_none()).filter_map(timed).collect();
+        self.jobs.edit(job::RUNTIME, runtimes);
     }
 }
 

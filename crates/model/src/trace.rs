@@ -166,6 +166,23 @@ impl Trace {
         Cow::Owned(Self { window: Window::default(), ..self.filter(inside) })
     }
 
+    /// The jobs in order of submission, ties keeping theirs; borrowed if they already are.
+    pub fn by_submission(&self) -> Cow<'_, Self> {
+        let submit = self.jobs.values(job::SUBMIT);
+        if submit.known().is_sorted() {
+            return Cow::Borrowed(self);
+        }
+        let mut rows: Vec<u32> = (0..self.len() as u32).collect();
+        rows.sort_by_key(|row| submit.get(*row as usize));
+        Cow::Owned(self.take(&rows))
+    }
+
+    /// The time that is written as 0 in a format that has neither dates nor negative times.
+    pub fn relative_zero(&self) -> Time {
+        let first = self.jobs.values(job::SUBMIT).known().min().unwrap_or_default();
+        if self.clock().is_relative() { first.min(Time::ZERO) } else { first }
+    }
+
     /// From the first submit to the last end, whatever the window; `None` if no job has a time.
     pub fn span(&self) -> Option<Span> {
         let [submit, start, end] = [job::SUBMIT, job::START, job::END].map(|key| self.jobs.values(key));
