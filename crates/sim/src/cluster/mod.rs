@@ -1,0 +1,77 @@
+//! What is free: in a pool, or on nodes.
+
+mod amount;
+pub(crate) mod bits;
+mod free_index;
+pub(crate) mod node;
+mod nodes;
+mod pool;
+
+use std::fmt::Debug;
+
+pub use amount::Amount;
+pub use nodes::{Grant, Guard, Nodes, Piece};
+pub use pool::Pool;
+
+use crate::{JobId, Need};
+
+/// The free resources of one domain. A copy can stand for another time, such as the shadow time.
+pub trait Cluster: Clone + Send + Sync + 'static {
+    /// Totals of the resources that count here.
+    type Amount: Amount;
+    /// What one job holds.
+    type Grant: Clone + Debug + Default + Send + Sync;
+    /// Upper limits on what may be taken, noted from other states of the cluster. The default
+    /// limits nothing.
+    type Guard: Clone + Default + Send + Sync;
+
+    /// Whether a job fits whenever its total does.
+    const IS_POOL: bool;
+
+    /// All that `need` holds.
+    fn total(&self, need: &Need) -> Self::Amount;
+
+    /// All that is free.
+    fn free(&self) -> Self::Amount;
+
+    /// A lower bound for `need`: it fits only if this is within [`Cluster::room`]. It is never
+    /// above the total.
+    fn key(&self, need: &Need) -> Self::Amount;
+
+    /// An upper bound on the keys of what fits within `guard`.
+    fn room(&self, guard: &Self::Guard) -> Self::Amount;
+
+    /// Whether `need` could be placed now.
+    fn fits(&mut self, need: &Need) -> bool;
+
+    /// Where the placement would put `job` now, within `guard`. Nothing is taken.
+    fn place(&mut self, job: JobId, need: &Need, guard: &Self::Guard) -> Option<Self::Grant>;
+
+    /// Whether all of `grant` is free.
+    fn can_take(&self, grant: &Self::Grant) -> bool;
+
+    /// Marks `grant` as held.
+    fn take(&mut self, grant: &Self::Grant);
+
+    /// Marks `grant` as free.
+    fn release(&mut self, grant: &Self::Grant);
+
+    /// Tightens `guard` to what is free now in the places that `grant` touches.
+    fn guard(&self, guard: &mut Self::Guard, grant: &Self::Grant);
+
+    /// Whether two grants touch a node in common.
+    fn overlap(left: &Self::Grant, right: &Self::Grant) -> bool;
+
+    /// Leaves to jobs `percent` of each of the first `nodes` of the domain's `group`, and none of
+    /// the others.
+    fn resize(&mut self, group: usize, nodes: u32, percent: u8);
+
+    /// Whether any node holds more than it now has.
+    fn is_overfull(&self) -> bool;
+
+    /// Whether `grant` holds some of what an overfull node is short of.
+    fn is_in_excess(&self, grant: &Self::Grant) -> bool;
+
+    /// The pieces of `grant`; none in a pool.
+    fn pieces(grant: &Self::Grant) -> &[Piece];
+}

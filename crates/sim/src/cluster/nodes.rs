@@ -1,0 +1,281 @@
+//! Unlike nodes, with GPUs that jobs may share.
+
+use std::{
+    borrow::Cow,
+    ops::Range,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use jobtrace_model::{NodeGroup, Resource};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{
+    Amount, Cluster,
+    bits::Bits,
+    free_index::{Levels, Ranks},
+    node::{GPUS, Node},
+};
+use crate::{
+    JobId, Layout, Need, Workload,
+    place::{Placement, Placer},
+};
+
+/// What a job holds on one node, with at most one share of a GPU.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Piece {
+    /// The node's place in its domain.
+    pub node: u32,
+    /// Thousandths of one GPU that others may share, beside `amounts`.
+    pub share: u32,
+    /// That GPU's name, which lasts while jobs share it.
+    pub device: u64,
+    /// CPUs, GPUs and memory.
+    pub amounts: [i64; 3],
+}
+
+/// What a job holds on nodes.
+pub type Grant = SmallVec<[Piece; 1]>;
+
+/// The most that may be taken of some nodes.
+#[derive(Clone, Debug, Default)]
+pub struct Guard(FxHashMap<u32, Node>);
+
+/// What never changes, and all copies of a cluster share.
+#[derive(Debug)]
+struct Fixed {
+    groups: Vec<(NodeGroup, Range<usize>)>,
+    classes: Vec<Bits>,
+    by_device: bool,
+    devices_named: AtomicU64,
+}
+
+/// What is free on the nodes of one domain.
+#[derive(Clone, Debug)]
+pub struct Nodes {
+    fixed: Arc<Fixed>,
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) capacity: Vec<[i64; 3]>,
+    free: [i64; 3],
+    overfull: usize,
+    pub(crate) levels: Levels,
+    pub(crate) ranks: Option<Ranks>,
+    pub(crate) placer: Placer,
+}
+
+impl Nodes {
+    /// The empty nodes of one domain.
+    pub fn new(workload: &Workload, layout: &Layout, domain: usize, placement: Placement, seed: u64) -> Self {
+        let members = &layout.domains[domain];
+        let (mut groups, mut count) = (Vec::new(), 0);
+        for (group, _) in &members.groups {
+            let group = NodeGroup { names: Vec::new(), ..workload.platform.groups[*group].clone() };
+            let range = count..count + group.count as usize;
+            count = range.end;
+            groups.push((group, range));
+        }
+        let class = |flags: &Vec<bool>| {
+            let mut set = Bits::new(count);
+            groups
+                .iter()
+                .zip(flags)
+                .filter(|it| *it.1)
+                .flat_map(|it| it.0.1.clone())
+                .for_each(|it| set.flip(it));
+            set
+        };
+        let classes = members.classes.iter().map(class).collect();
+        let ways = members.requests.iter().flat_map(|request| &layout.need(*request).ways);
+        let placer = Placer::new(placement, workload, layout, domain, seed);
+        let mut nodes = Self {
+            fixed: Arc::new(Fixed { groups, classes, by_device: layout.by_device, devices_named: 0.into() }),
+            nodes: vec![Node::default(); count],
+            capacity: vec![[0; 3]; count],
+            free: [0; 3],
+            overfull: 0,
+            levels: Levels::new(count, ways.flat_map(|way| &way.pieces).map(|pieces| pieces.each)),
+            ranks: placer.ranks().map(|ranks| Ranks::new(count, ranks)),
+            placer,
+        };
+        (0..members.groups.len()).for_each(|group| nodes.resize(group, u32::MAX, 100));
+        nodes
+    }
+
+    /// The number of nodes.
+    pub fn count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// The free CPUs, GPUs and memory of a node; the GPUs include what is left of shared ones.
+    pub fn free_on(&self, node: usize) -> [i64; 3] {
+        let mut free = self.nodes[node].free;
+        free[GPUS] = self.nodes[node].free_gpus();
+        free
+    }
+
+    #[inline]
+    pub(crate) fn by_device(&self) -> bool {
+        self.fixed.by_device
+    }
+
+    #[inline]
+    pub(crate) fn class(&self, class: u32) -> &Bits {
+        &self.fixed.classes[class as usize]
+    }
+
+    /// The group of the domain that `node` is in.
+    pub(crate) fn group_of(&self, node: usize) -> usize {
+        self.fixed.groups.partition_point(|(_, range)| range.end <= node)
+    }
+
+    /// A name for a GPU that is about to be shared, which no copy of this cluster has used.
+    pub(crate) fn new_device(&self) -> u64 {
+        self.fixed.devices_named.fetch_add(1, Relaxed)
+    }
+
+    /// What may be taken of `node` within `guard`.
+    #[inline]
+    pub(crate) fn within(&self, node: usize, guard: &Guard) -> Cow<'_, Node> {
+        let mut view = Cow::Borrowed(&self.nodes[node]);
+        if !guard.0.is_empty()
+            && let Some(most) = guard.0.get(&(node as u32))
+        {
+            view.to_mut().meet(most);
+        }
+        view
+    }
+
+    #[inline]
+    fn reindex(&mut self, node: usize) {
+        self.levels.set(node, self.nodes[node].room());
+        if let Some(ranks) = &mut self.ranks {
+            ranks.set(node, self.placer.rank(&self.nodes[node], self.capacity[node]));
+        }
+    }
+}
+
+impl Piece {
+    /// All that it holds, with the share among the GPUs.
+    #[inline]
+    pub fn total(&self) -> [i64; 3] {
+        self.amounts.plus([0, self.share.into(), 0])
+    }
+}
+
+impl Cluster for Nodes {
+    type Amount = [i64; 3];
+    type Grant = Grant;
+    type Guard = Guard;
+
+    const IS_POOL: bool = false;
+
+    #[inline]
+    fn total(&self, need: &Need) -> [i64; 3] {
+        need.total
+    }
+
+    #[inline]
+    fn free(&self) -> [i64; 3] {
+        self.free
+    }
+
+    #[inline]
+    fn key(&self, need: &Need) -> [i64; 3] {
+        let largest = need.ways.iter().map(|way| way.pieces.first().map_or([0; 3], |pieces| pieces.each));
+        largest.fold(need.total, Amount::meet)
+    }
+
+    #[inline]
+    fn room(&self, _: &Guard) -> [i64; 3] {
+        self.levels.room().meet(self.free)
+    }
+
+    #[inline]
+    fn fits(&mut self, need: &Need) -> bool {
+        need.total.within(self.free) && need.ways.iter().any(|way| self.holds(way))
+    }
+
+    #[inline]
+    fn place(&mut self, job: JobId, need: &Need, guard: &Guard) -> Option<Grant> {
+        if !need.total.within(self.free) {
+            return None;
+        }
+        need.ways.iter().enumerate().find_map(|(at, way)| self.place_way(job, way, at > 0, guard))
+    }
+
+    fn can_take(&self, grant: &Grant) -> bool {
+        let mut touched: FxHashMap<u32, Node> = FxHashMap::default();
+        grant.iter().all(|piece| {
+            let node = touched.entry(piece.node).or_insert_with(|| self.nodes[piece.node as usize].clone());
+            node.take(piece);
+            !node.is_overfull()
+        })
+    }
+
+    #[inline]
+    fn take(&mut self, grant: &Grant) {
+        for piece in grant {
+            self.nodes[piece.node as usize].take(piece);
+            self.free = self.free.minus(piece.total());
+            self.reindex(piece.node as usize);
+        }
+    }
+
+    #[inline]
+    fn release(&mut self, grant: &Grant) {
+        for piece in grant {
+            let node = &mut self.nodes[piece.node as usize];
+            let was_overfull = self.overfull > 0 && node.is_overfull();
+            node.release(piece);
+            self.overfull -= usize::from(was_overfull && !node.is_overfull());
+            self.free = self.free.plus(piece.total());
+            self.reindex(piece.node as usize);
+        }
+    }
+
+    fn guard(&self, guard: &mut Guard, grant: &Grant) {
+        for piece in grant {
+            let node = &self.nodes[piece.node as usize];
+            guard.0.entry(piece.node).and_modify(|most| most.meet(node)).or_insert_with(|| node.clone());
+        }
+    }
+
+    fn overlap(left: &Grant, right: &Grant) -> bool {
+        left.iter().any(|ours| right.iter().any(|theirs| ours.node == theirs.node))
+    }
+
+    fn resize(&mut self, group: usize, nodes: u32, percent: u8) {
+        let (group, range) = &self.fixed.groups[group];
+        let (full, range) = (Resource::ALL.map(|it| group.per_node_at(it, percent)), range.clone());
+        for (at, node) in range.enumerate() {
+            let capacity = if at < nodes as usize { full } else { [0; 3] };
+            let change = capacity.minus(std::mem::replace(&mut self.capacity[node], capacity));
+            self.overfull -= usize::from(self.nodes[node].is_overfull());
+            self.nodes[node].free = self.nodes[node].free.plus(change);
+            self.overfull += usize::from(self.nodes[node].is_overfull());
+            self.free = self.free.plus(change);
+            self.reindex(node);
+        }
+    }
+
+    fn is_overfull(&self) -> bool {
+        self.overfull > 0
+    }
+
+    fn is_in_excess(&self, grant: &Grant) -> bool {
+        grant.iter().any(|piece| {
+            self.nodes[piece.node as usize]
+                .free
+                .iter()
+                .zip(piece.total())
+                .any(|(free, held)| *free < 0 && held > 0)
+        })
+    }
+
+    fn pieces(grant: &Grant) -> &[Piece] {
+        grant
+    }
+}

@@ -1,0 +1,75 @@
+//! Which waiting jobs start in a pass.
+
+mod budget;
+mod conservative;
+mod depth;
+mod easy;
+mod horizon;
+mod lines;
+mod planned;
+mod preemption;
+mod profile;
+mod waitlist;
+
+use jobtrace_model::{Result, Time};
+
+use crate::{
+    JobId, Layout, Policy, Run, RunId, Site, Workload, cluster::Cluster, order::Ranker, policy::Backfill,
+};
+
+/// The scheduler of one domain. It keeps the queue, hears of what happens, and starts jobs through
+/// the [`Site`] that it is given.
+pub trait Discipline<C: Cluster>: Send + Sync {
+    /// A job joins the queue: it has arrived, or a fall in capacity has evicted it.
+    fn arrive(&mut self, job: JobId, site: &mut Site<C>);
+
+    /// A run has ended or been evicted, and what it held is free again.
+    fn left(&mut self, _id: RunId, _run: &Run<C::Grant>, _site: &mut Site<C>) {}
+
+    /// A run that was promised to end at `before` has a new promise.
+    fn promise_moved(&mut self, _id: RunId, _before: Time, _site: &mut Site<C>) {}
+
+    /// The cluster has been resized, and no node is overfull.
+    fn capacity_changed(&mut self, _site: &mut Site<C>) {}
+
+    /// A time given to [`Site::wake_at`] has come. Says whether that calls for a pass.
+    fn timer(&mut self, _site: &mut Site<C>) -> bool {
+        true
+    }
+
+    /// Starts the jobs that are to start now.
+    fn pass(&mut self, site: &mut Site<C>);
+
+    /// The number of waiting jobs.
+    fn waiting(&self) -> usize;
+
+    /// Empties the queue, and gives the jobs that were in it.
+    fn withdraw_all(&mut self, site: &mut Site<C>) -> Vec<JobId>;
+}
+
+/// The discipline that `policy` describes, for each domain with its empty cluster.
+pub fn for_policy<C: Cluster>(
+    workload: &Workload,
+    layout: &Layout,
+    policy: &Policy,
+    clusters: &[C],
+) -> Result<Vec<Box<dyn Discipline<C>>>> {
+    let order = Ranker::new(&policy.order, workload)?;
+    let own_order =
+        policy.backfill_order.as_ref().filter(|it| **it != policy.order && policy.backfill.reserves());
+    let backfill_order = own_order.map(|order| Ranker::new(order, workload)).transpose()?;
+    let each = layout.domains.iter().zip(clusters).map(|(domain, cluster)| {
+        let discipline: Box<dyn Discipline<C>> = if policy.backfill == Backfill::Conservative {
+            Box::new(conservative::Conservative::new(order.clone(), cluster))
+        } else {
+            let keys = domain.requests.iter().map(|it| (cluster.key(layout.need(*it)), *it)).collect();
+            let waitlist = waitlist::Waitlist::new(order.clone(), backfill_order.clone(), keys);
+            Box::new(lines::Lines::new(waitlist, policy, domain.lines, cluster))
+        };
+        match policy.depth {
+            Some(depth) => Box::new(depth::Depth::new(discipline, depth)),
+            None => discipline,
+        }
+    });
+    Ok(each.collect())
+}

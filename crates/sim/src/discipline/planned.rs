@@ -1,0 +1,67 @@
+//! Several heads at once: the first k jobs of each line that cannot start get reservations, and the
+//! others may pass if they delay none of those. Without backfilling a head just stops its line.
+
+use jobtrace_model::{Duration, Time};
+
+use super::{lines::Lines, waitlist::By};
+use crate::{
+    Site,
+    cluster::{Amount, Cluster},
+    policy::Backfill,
+    queue::{NO_TIME, Rank, Sieve, Waiting},
+};
+
+impl<C: Cluster> Lines<C> {
+    pub fn planned(&mut self, site: &mut Site<C>) {
+        if self.next_small(By::Main, Rank::START, site).is_none() {
+            return;
+        }
+        self.profile.iter_mut().for_each(|profile| profile.advance(site.now));
+        let heads = if let Backfill::First(heads) = self.backfill { heads } else { 1 };
+        let (mut left, mut reservations) = (vec![heads; self.lines as usize], Vec::new());
+        let mut after = Rank::START;
+        while left.iter().any(|left| *left > 0) {
+            let open = |it| if left[site.need(it).line as usize] > 0 { Duration::UNLIMITED } else { NO_TIME };
+            let queue = self.waitlist.queue(By::Main);
+            let Some(waiting) = queue.next(after, &Sieve::within(C::Amount::ALL), open) else { break };
+            after = waiting.rank();
+            if !self.start_if_clear(&waiting, site) {
+                left[site.need(waiting.request).line as usize] -= 1;
+                if let Some(profile) = &mut self.profile
+                    && let Some(reservation) =
+                        profile.earliest(waiting.job, waiting.estimate, Time::NEVER, site)
+                {
+                    profile.reserve(&reservation);
+                    reservations.push(reservation);
+                }
+            }
+        }
+        after = Rank::START;
+        while let Some(waiting) =
+            self.profile.as_ref().and_then(|_| self.next_small(By::Backfill, after, site))
+        {
+            after = waiting.rank();
+            if reservations.iter().all(|it| it.job != waiting.job) && !self.start_if_clear(&waiting, site) {
+                let shorter_may_fit = site.cluster.fits(site.need(waiting.request));
+                self.failures.add(
+                    waiting.request,
+                    if shorter_may_fit { waiting.estimate - Duration(1) } else { NO_TIME },
+                );
+            }
+        }
+        if let Some(profile) = &mut self.profile {
+            reservations.iter().for_each(|reservation| profile.lift(reservation));
+        }
+    }
+
+    /// Starts a job if it fits now and delays no reservation.
+    fn start_if_clear(&mut self, waiting: &Waiting, site: &mut Site<C>) -> bool {
+        let grant = match &self.profile {
+            Some(profile) => profile
+                .earliest(waiting.job, waiting.estimate, site.now + Duration(1), site)
+                .map(|reservation| reservation.into_grant(site)),
+            None => site.place(waiting.job),
+        };
+        grant.map(|grant| self.start(waiting, grant, site)).is_some()
+    }
+}

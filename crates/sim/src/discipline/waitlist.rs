@@ -1,0 +1,108 @@
+//! The waiting jobs in the policy's order, and in a second one if backfilling has its own.
+
+use rustc_hash::FxHashMap;
+
+use crate::{
+    JobId, Site,
+    cluster::{Amount, Cluster},
+    order::Ranker,
+    queue::{Keys, Queue, Rank, Waiting},
+};
+
+struct Ranked<A> {
+    ranker: Ranker,
+    queue: Queue<A>,
+}
+
+/// Which of the two orders.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum By {
+    Main,
+    Backfill,
+}
+
+pub(super) struct Waitlist<A> {
+    main: Ranked<A>,
+    /// With the scores of each job in both orders.
+    backfill: Option<(Ranked<A>, FxHashMap<JobId, [i64; 2]>)>,
+}
+
+impl<A: Amount> Ranked<A> {
+    fn new(ranker: Ranker, keys: Keys<A>) -> Self {
+        Self { queue: Queue::new(keys, ranker.order.changes()), ranker }
+    }
+
+    #[inline]
+    fn add<C: Cluster<Amount = A>>(&mut self, job: JobId, site: &Site<C>) -> Waiting {
+        let score = self.ranker.score(job, site, || self.queue.first());
+        let request = site.workload.job(job).request;
+        let waiting = Waiting { score, job, request, estimate: site.estimate(job) };
+        self.queue.insert(waiting, site.cluster.key(site.need(request)));
+        waiting
+    }
+
+    /// Takes out a job that joined with `score`, and gives the score that it has now.
+    fn remove(&mut self, waiting: &Waiting, score: i64) -> i64 {
+        let moved = self.ranker.order.changes().then(|| self.queue.find(waiting.job)).flatten();
+        let waiting = moved.unwrap_or(Waiting { score, ..*waiting });
+        self.queue.remove(&waiting);
+        waiting.score
+    }
+}
+
+impl<A: Amount> Waitlist<A> {
+    pub fn new(order: Ranker, backfill_order: Option<Ranker>, keys: Keys<A>) -> Self {
+        let backfill = backfill_order.map(|ranker| (Ranked::new(ranker, keys.clone()), FxHashMap::default()));
+        Self { main: Ranked::new(order, keys), backfill }
+    }
+
+    #[inline]
+    pub fn queue(&self, by: By) -> &Queue<A> {
+        match &self.backfill {
+            Some((backfill, _)) if by == By::Backfill => &backfill.queue,
+            _ => &self.main.queue,
+        }
+    }
+
+    #[inline]
+    pub fn has_two_orders(&self) -> bool {
+        self.backfill.is_some()
+    }
+
+    /// Whether either order changes with time.
+    pub fn changes(&self) -> bool {
+        self.main.ranker.order.changes()
+            || self.backfill.as_ref().is_some_and(|it| it.0.ranker.order.changes())
+    }
+
+    /// Adds a job, and gives its rank in the order of backfilling.
+    #[inline]
+    pub fn add<C: Cluster<Amount = A>>(&mut self, job: JobId, site: &Site<C>) -> Rank {
+        let main = self.main.add(job, site);
+        let Some((backfill, scores)) = &mut self.backfill else { return main.rank() };
+        let second = backfill.add(job, site);
+        scores.insert(job, [main.score, second.score]);
+        second.rank()
+    }
+
+    /// Takes out a job as either order gave it, and gives its score in the main one.
+    #[inline]
+    pub fn remove(&mut self, waiting: &Waiting) -> i64 {
+        let Some((backfill, scores)) = &mut self.backfill else {
+            self.main.queue.remove(waiting);
+            return waiting.score;
+        };
+        let [main, second] = scores.remove(&waiting.job).expect("the job is waiting");
+        backfill.remove(waiting, second);
+        self.main.remove(waiting, main)
+    }
+
+    /// Brings the orders that change with time up to date.
+    pub fn rescore<C: Cluster>(&mut self, site: &Site<C>) {
+        for Ranked { ranker, queue } in self.backfill.iter_mut().map(|it| &mut it.0).chain([&mut self.main]) {
+            if ranker.order.changes() {
+                queue.rescore(|waiting| ranker.by_formula(waiting.job, waiting.estimate, site));
+            }
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! The order of the queue: a score for each job, lowest first, with ties by arrival.
+
+use std::sync::Arc;
+
+use jobtrace_model::{Duration, Result, Time, job};
+use libm::{log2, log10, sqrt};
+
+use crate::{JobId, Policy, Site, Workload, cluster::Cluster, policy::choices, queue::Waiting};
+
+choices! {
+    /// An order of the queue.
+    Order, "order" {
+        Arrival = "arrival", "First come, first served";
+        Shortest = "shortest", "The least estimated time left";
+        Longest = "longest", "The longest estimate";
+        Smallest = "smallest", "The fewest GPUs, or CPUs";
+        Largest = "largest", "The most GPUs, or CPUs";
+        Area = "area", "The least estimate times size";
+        Wfp3 = "wfp3", "-(wait / estimate)^3 * size";
+        Unicep = "unicep", "-wait / (log2(size) * estimate)";
+        F1 = "f1", "log10(estimate) * size + 870 * log10(submit)";
+        F2 = "f2", "sqrt(estimate) * size + 25600 * log10(submit)";
+        F3 = "f3", "estimate * size + 6860000 * log10(submit)";
+        F4 = "f4", "estimate * sqrt(size) + 530000 * log10(submit)";
+        RoundRobin = "round-robin", "Users take turns";
+        Priority = "priority", "The highest `priority` column";
+        Attained = "attained", "The least size times time run so far, in the steps that `threshold` and `levels` set";
+    }
+}
+
+impl Order {
+    /// Whether the order of two waiting jobs can change as time passes.
+    pub fn changes(&self) -> bool {
+        matches!(self, Self::Wfp3 | Self::Unicep)
+    }
+
+    /// Whether it looks at estimates.
+    pub fn uses_estimates(&self) -> bool {
+        use Order::*;
+        !matches!(self, Arrival | Smallest | Largest | RoundRobin | Priority | Attained)
+    }
+}
+
+/// Whole numbers in the order of the floats. A score that is no number comes last.
+#[inline]
+fn ordered(score: f64) -> i64 {
+    let bits = if score.is_nan() { f64::INFINITY } else { score + 0.0 }.to_bits() as i64;
+    bits ^ ((bits >> 63) as u64 >> 1) as i64
+}
+
+/// An order at work in one domain.
+#[derive(Clone, Debug)]
+pub(crate) struct Ranker {
+    pub order: Order,
+    /// For each job, its user or its priority, as the order needs.
+    cells: Arc<[i64]>,
+    first_arrival: Time,
+    /// The turn that each user's next job gets at the earliest, that anyone's does, and the last given.
+    turns: Vec<i64>,
+    round: i64,
+    last_turn: i64,
+}
+
+impl Ranker {
+    pub fn new(order: &Order, workload: &Workload) -> Result<Self> {
+        let (mut cells, mut turns) = (Vec::new(), Vec::new());
+        if *order == Order::RoundRobin {
+            let (users, count) = workload.codes(job::USER.name);
+            (cells, turns) = (users.into_iter().map(i64::from).collect(), vec![0; count]);
+        } else if *order == Order::Priority {
+            let priority = workload.trace.jobs.values(job::PRIORITY);
+            if priority.is_empty() && !workload.jobs.is_empty() {
+                return Err(jobtrace_model::Error::input("the order is by priority, and the log has none")
+                    .hint("name its column with --map priority=COLUMN"));
+            }
+            cells = workload.jobs.iter().map(|job| priority.get(job.row as usize).unwrap_or(0)).collect();
+        }
+        let first_arrival = workload.jobs.first().map_or(Time::ZERO, |job| job.arrival);
+        Ok(Self { order: order.clone(), cells: cells.into(), first_arrival, turns, round: 0, last_turn: 0 })
+    }
+
+    /// The score of a job that joins the queue, whose `first` job is given on request.
+    #[inline]
+    pub fn score<C: Cluster>(
+        &mut self,
+        job: JobId,
+        site: &Site<C>,
+        first: impl FnOnce() -> Option<Waiting>,
+    ) -> i64 {
+        match self.order {
+            Order::Arrival => 0,
+            Order::Shortest => site.estimate(job).0,
+            Order::Priority => -self.cells[job.at()],
+            Order::Attained => level(site.policy, site.need_of(job).size, site.attained(job)).0,
+            Order::RoundRobin => {
+                // A user who was away joins the round that is being served, and has no turns saved up.
+                self.round = self.round.max(first().map_or(self.last_turn + 1, |first| first.score - 1));
+                let next = &mut self.turns[self.cells[job.at()] as usize];
+                let turn = self.round.max(*next);
+                (*next, self.last_turn) = (turn + 1, self.last_turn.max(turn));
+                turn
+            }
+            _ => self.by_formula(job, site.ledger().carried(job).expected, site),
+        }
+    }
+
+    /// The score of `job` at this instant, under an order that is a formula.
+    #[inline]
+    pub fn by_formula<C: Cluster>(&self, job: JobId, estimate: Duration, site: &Site<C>) -> i64 {
+        let arrival = site.workload.job(job).arrival;
+        let (r, n, w) = (estimate.to_f64(), site.need_of(job).size, (site.now - arrival).to_f64());
+        // As in RLScheduler, a logarithm takes 0.1 for 0, and UNICEP adds 1e-15 to the size and the wait.
+        let log = |value: f64| log10(value.max(0.1));
+        let age = || log((arrival - self.first_arrival).to_f64());
+        ordered(match self.order {
+            Order::Longest => -r,
+            Order::Smallest => n,
+            Order::Largest => -n,
+            Order::Area => estimate.0 as f64 * n,
+            Order::Wfp3 => -(w / r) * (w / r) * (w / r) * n,
+            Order::Unicep => -(w + 1e-15) / (log2(n.max(1.0) + 1e-15) * r),
+            Order::F1 => log(r) * n + 870.0 * age(),
+            Order::F2 => sqrt(r) * n + 25_600.0 * age(),
+            Order::F3 => r * n + 6_860_000.0 * age(),
+            Order::F4 => r * sqrt(n) + 530_000.0 * age(),
+            _ => 0.0,
+        })
+    }
+}
+
+/// The level of a job of `size` that has run for `attained`, and the time run at which it drops to
+/// the next. Each level takes twice the service of the one before.
+pub(crate) fn level(policy: &Policy, size: f64, attained: Duration) -> (i64, Duration) {
+    let bound =
+        |level: u32| Duration(libm::ceil(libm::ldexp(policy.threshold.0 as f64, level as i32) / size) as i64);
+    let level = (0..policy.levels - 1).find(|level| attained < bound(*level));
+    level.map_or((i64::from(policy.levels - 1), Duration::UNLIMITED), |level| (level.into(), bound(level)))
+}

@@ -1,0 +1,77 @@
+//! Puts a replay together from a workload and a policy.
+
+use std::sync::Arc;
+
+use jobtrace_model::{Progress, Resource, Result, Trace};
+
+use crate::{
+    Engine, Layout, Policy, Workload,
+    cluster::{Cluster, Nodes, Pool},
+    discipline,
+};
+
+/// All that a replay is given besides its workload.
+#[derive(Clone, Debug)]
+pub struct Setup {
+    /// The policy.
+    pub policy: Policy,
+    /// Fixes all randomness.
+    pub seed: u64,
+    /// Whether the schedule says where each run was. Statistics do not need that.
+    pub allocations: bool,
+    /// Counts the jobs as they arrive.
+    pub progress: Progress,
+}
+
+/// Work that is written once for every kind of cluster.
+pub trait Driver {
+    /// What it gives.
+    type Output;
+
+    /// Does the work, given the empty cluster of each domain.
+    fn drive<C: Cluster>(self, layout: Arc<Layout>, clusters: Vec<C>) -> Self::Output;
+}
+
+impl Setup {
+    /// `policy` with seed 0, keeping allocations.
+    pub fn new(policy: Policy) -> Self {
+        Self { policy, seed: 0, allocations: true, progress: Progress::default() }
+    }
+
+    /// Calls `driver` with the cheapest kind of cluster that models the workload's platform.
+    pub fn drive<D: Driver>(&self, workload: &Workload, driver: D) -> Result<D::Output> {
+        let layout = Arc::new(Layout::new(workload, &self.policy)?);
+        let platform = &workload.platform;
+        let stated: Vec<Resource> = Resource::ALL.into_iter().filter(|it| platform.states(*it)).collect();
+        Ok(match (&platform.groups[..], &stated[..]) {
+            ([node], [only]) if node.count == 1 && !layout.by_device => {
+                driver.drive(layout, vec![Pool::new(node, [*only])])
+            }
+            ([node], _) if node.count == 1 && !layout.by_device => {
+                driver.drive(layout, vec![Pool::new(node, Resource::ALL)])
+            }
+            _ => {
+                let nodes = |domain| Nodes::new(workload, &layout, domain, self.policy.place, self.seed);
+                let clusters = (0..layout.domains.len()).map(nodes).collect();
+                driver.drive(layout, clusters)
+            }
+        })
+    }
+}
+
+struct ToTheEnd<'a>(&'a Arc<Workload>, &'a Setup);
+
+impl Driver for ToTheEnd<'_> {
+    type Output = Result<Trace>;
+
+    fn drive<C: Cluster>(self, layout: Arc<Layout>, clusters: Vec<C>) -> Result<Trace> {
+        let Self(workload, setup) = self;
+        let disciplines = discipline::for_policy(workload, &layout, &setup.policy, &clusters)?;
+        Engine::new(workload.clone(), layout, setup.clone(), clusters.into_iter().zip(disciplines))?.run()
+    }
+}
+
+/// Replays `workload`, and gives the schedule.
+pub fn replay(workload: &Arc<Workload>, setup: &Setup) -> Result<Trace> {
+    setup.drive(workload, ToTheEnd(workload, setup))?
+}

@@ -1,0 +1,162 @@
+//! What a policy sees of one domain at one instant, and all that it can do there.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use jobtrace_model::{Duration, Time};
+
+use crate::{
+    JobId, Layout, Ledger, Need, Policy, RequestId, Run, RunId, Workload,
+    cluster::Cluster,
+    devices::Devices,
+    ledger::{Carried, PastRun},
+    policy::Overrun,
+};
+
+/// The state of a replay that all its domains share.
+#[derive(Debug)]
+pub(crate) struct Shared<G> {
+    pub ledger: Ledger<G>,
+    /// When a domain asked to be woken.
+    pub timers: BinaryHeap<Reverse<(Time, u32)>>,
+    /// Present if allocations are kept.
+    pub devices: Option<Devices>,
+    /// Whether a run that outruns its estimate is an event.
+    pub corrects: bool,
+}
+
+/// One domain at one instant.
+pub struct Site<'a, C: Cluster> {
+    /// The time.
+    pub now: Time,
+    /// What is free. A policy that tries something out on it must undo that.
+    pub cluster: &'a mut C,
+    /// The jobs.
+    pub workload: &'a Workload,
+    /// What they need.
+    pub layout: &'a Layout,
+    /// The policy's settings.
+    pub policy: &'a Policy,
+    /// Which of the layout's domains this is.
+    pub domain: u32,
+    pub(crate) shared: &'a mut Shared<C::Grant>,
+}
+
+impl<'a, C: Cluster> Site<'a, C> {
+    /// What a request needs.
+    #[inline]
+    pub fn need(&self, request: RequestId) -> &'a Need {
+        self.layout.need(request)
+    }
+
+    /// What a job needs.
+    #[inline]
+    pub fn need_of(&self, job: JobId) -> &'a Need {
+        self.need(self.workload.job(job).request)
+    }
+
+    /// The runs in progress.
+    #[inline]
+    pub fn ledger(&self) -> &Ledger<C::Grant> {
+        &self.shared.ledger
+    }
+
+    /// The runs in progress in this domain.
+    pub fn running(&self) -> impl Iterator<Item = (RunId, &Run<C::Grant>)> {
+        self.ledger().running().filter(|(_, run)| self.need(run.request).domain == self.domain)
+    }
+
+    /// How long the next run of a waiting job is expected to last. This is never zero.
+    #[inline]
+    pub fn estimate(&self, job: JobId) -> Duration {
+        let carried = self.ledger().carried(job);
+        (carried.expected - carried.done).max(Duration(1)) + carried.debt
+    }
+
+    /// How long a job has run, not counting a run in progress.
+    #[inline]
+    pub fn attained(&self, job: JobId) -> Duration {
+        self.ledger().carried(job).attained
+    }
+
+    /// Where the placement would put `job` now.
+    #[inline]
+    pub fn place(&mut self, job: JobId) -> Option<C::Grant> {
+        self.cluster.place(job, self.need_of(job), &C::Guard::default())
+    }
+
+    /// Starts a waiting job on `grant`, which must be free.
+    #[inline]
+    pub fn start(&mut self, job: JobId, grant: C::Grant) -> RunId {
+        debug_assert!(self.cluster.can_take(&grant));
+        self.cluster.take(&grant);
+        let carried = self.ledger().carried(job);
+        let end = self.now + carried.debt + (self.length(job) - carried.done);
+        let promised = self.now + self.estimate(job);
+        let due = Some(if self.shared.corrects { end.min(promised) } else { end });
+        let (request, expected) = (self.workload.job(job).request, carried.expected);
+        let Shared { ledger, devices, .. } = &mut *self.shared;
+        let id = ledger.open(Run { job, request, start: self.now, promised, grant, end, due, expected });
+        if let Some(devices) = devices {
+            let cell = devices.hold(self.domain, id, C::pieces(&ledger.run(id).grant));
+            ledger.outcomes.allocations[job.at()] = Some(cell);
+        }
+        id
+    }
+
+    /// Ends a run early, at the cost that the policy sets. The caller puts the job back in the queue.
+    pub fn preempt(&mut self, id: RunId) -> Run<C::Grant> {
+        let run = self.close(id);
+        let (length, carried) = (self.now - run.start, self.ledger().carried(run.job));
+        let paid = length.min(carried.debt);
+        let cost = self.policy.cost.of(self.need(run.request));
+        let (overhead, done, debt) = match self.policy.restart {
+            true => (length, Duration::ZERO, cost),
+            false => (paid, carried.done + (length - paid), carried.debt - paid + cost),
+        };
+        let attained = carried.attained + length;
+        self.shared.ledger.carried.insert(run.job, Carried { done, debt, attained, expected: run.expected });
+        self.record_part(&run, overhead, true);
+        run
+    }
+
+    /// Asks for a call of [`Discipline::timer`](crate::discipline::Discipline::timer) at `time`.
+    pub fn wake_at(&mut self, time: Time) {
+        self.shared.timers.push(Reverse((time, self.domain)));
+    }
+
+    /// All the useful time that a job runs for.
+    #[inline]
+    pub(crate) fn length(&self, job: JobId) -> Duration {
+        let job = self.workload.job(job);
+        if self.policy.overrun == Overrun::Kill { job.runtime.min(job.limit) } else { job.runtime }
+    }
+
+    /// Ends a run that has come to its end.
+    #[inline]
+    pub(crate) fn finish(&mut self, id: RunId) -> Run<C::Grant> {
+        let run = self.close(id);
+        let ledger = &mut self.shared.ledger;
+        ledger.outcomes.ends[run.job.at()] = self.now;
+        if !ledger.carried.is_empty()
+            && let Some(carried) = ledger.carried.remove(&run.job)
+        {
+            self.record_part(&run, carried.debt, false);
+        }
+        run
+    }
+
+    #[inline]
+    fn close(&mut self, id: RunId) -> Run<C::Grant> {
+        let run = self.shared.ledger.close(id);
+        self.cluster.release(&run.grant);
+        self.shared.devices.iter_mut().for_each(|devices| devices.release(id));
+        run
+    }
+
+    fn record_part(&mut self, run: &Run<C::Grant>, overhead: Duration, preempted: bool) {
+        let outcomes = &mut self.shared.ledger.outcomes;
+        let allocation = outcomes.allocations.get(run.job.at()).copied().flatten();
+        let (job, start, end) = (run.job, run.start, self.now);
+        outcomes.past_runs.push(PastRun { job, start, end, overhead, preempted, allocation });
+    }
+}
