@@ -1,5 +1,6 @@
 //! Tables and figures from traces, recorded or simulated alike.
 
+pub mod explain;
 mod grid;
 mod grouping;
 mod layout;

@@ -130,9 +130,10 @@ impl NodeGroup {
         if resource == Resource::Memory { all } else { all * i64::from(percent) / 100 }
     }
 
-    /// Whether jobs of `queue` may run here.
+    /// Whether jobs of `queue` may run here. It may be several queues, with commas between.
     pub fn serves(&self, queue: Option<&str>) -> bool {
-        self.queues.is_empty() || self.queues.iter().any(|ours| Some(ours.as_str()) == queue)
+        let names = |ours: &str, queue: &str| ours == queue || queue.split(',').any(|name| name == ours);
+        self.queues.is_empty() || self.queues.iter().any(|ours| queue.is_some_and(|it| names(ours, it)))
     }
 
     /// At `time`: the nodes in service, the percent of each that is left to jobs, and when either

@@ -64,6 +64,8 @@ impl Requests {
                 Entry::Vacant(entry) => {
                     let [shapes, gpu_type, queue, cluster] =
                         texts.each_ref().map(|text: &Text| text.get(row).map(str::to_owned));
+                    let queue =
+                        queue.or_else(|| Some(platform.slurm.as_ref()?.default_partition()?.name.clone()));
                     let shapes = Shape::parse_list(shapes.as_deref().unwrap_or_default())?;
                     distinct.push(Request { total, nodes, instances, shapes, gpu_type, queue, cluster });
                     *entry.insert(distinct.len() as u32 - 1)
@@ -100,7 +102,9 @@ impl Part {
     pub fn accepts(&self, group: &NodeGroup, platform: &Platform) -> bool {
         let Some(allowed) = &self.gpu_type else { return true };
         match &group.gpu_type {
-            Some(ours) => allowed.split('|').any(|name| name.trim().eq_ignore_ascii_case(ours)),
+            Some(ours) => {
+                allowed.split('|').any(|name| ours.split('|').any(|it| name.trim().eq_ignore_ascii_case(it)))
+            }
             None => platform.groups.iter().all(|group| group.gpu_type.is_none()),
         }
     }

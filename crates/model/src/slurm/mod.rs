@@ -1,6 +1,7 @@
 //! How a Slurm cluster is set up, apart from its nodes: settings, partitions, associations, QOS and
 //! reservations. Every value is set and shown in Slurm's own spelling.
 
+mod constraint;
 mod records;
 mod settings;
 mod syntax;
@@ -19,7 +20,14 @@ use vocabulary::{
     UNMODELED_PARAMETERS, lists,
 };
 
-use crate::{Error, Platform, Result};
+use crate::{Error, Key, Platform, Result, Text};
+
+/// The features that a job's nodes must have, as given to `sbatch --constraint`.
+pub const CONSTRAINTS: Key<Text> = Key::new("constraints");
+/// The reservation that a job runs in.
+pub const RESERVATION: Key<Text> = Key::new("reservation");
+/// The most tasks of a job's array that may run at once.
+pub const ARRAY_THROTTLE: Key<i64> = Key::new("array_throttle");
 
 /// Values that go by Slurm's names for them.
 pub trait Record: Default {
@@ -80,6 +88,11 @@ impl Slurm {
     /// The partition of this name.
     pub fn partition(&self, name: &str) -> Option<&Partition> {
         self.partitions.iter().find(|partition| partition.name == name)
+    }
+
+    /// The partition of a job that names none: the default one, or the only one.
+    pub fn default_partition(&self) -> Option<&Partition> {
+        self.partitions.iter().rfind(|partition| partition.default || self.partitions.len() == 1)
     }
 
     /// Sets one setting of `slurm.conf`, or one item of its `SchedulerParameters`.
