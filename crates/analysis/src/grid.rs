@@ -208,6 +208,29 @@ impl Grid {
         };
         changes.into_iter().enumerate().map(area).collect()
     }
+
+    /// As [`Grid::areas`], but the sums of the amounts themselves, each counted in full in every
+    /// interval that its span touches, even with its end.
+    pub(crate) fn touching<const N: usize>(
+        &self,
+        rows: usize,
+        series: usize,
+        pass: impl Fn(Range<usize>, &mut Toucher<'_, N>) + Sync,
+    ) -> Vec<[i64; N]>
+    where
+        [i64; N]: Default,
+    {
+        let fill = |rows, cells: &mut [[i64; N]]| pass(rows, &mut Toucher { grid: self, cells });
+        let mut levels = parallel::tally(rows, series * self.count, fill, parallel::add);
+        for series in levels.chunks_mut(self.count.max(1)) {
+            let mut level = [0; N];
+            for cell in series {
+                parallel::add(&mut level, *cell);
+                *cell = level;
+            }
+        }
+        levels
+    }
 }
 
 /// How an interval differs from the one before: `level` holds from its beginning on, and `area` makes
@@ -245,6 +268,25 @@ impl<const N: usize> Holder<'_, N> {
         if let Some(last) = self.grid.find(span.end) {
             parallel::add(&mut cells[last].level, amounts.map(|amount| -amount));
             parallel::add(&mut cells[last].area, times(span.end.0 - self.grid.edge(last).0));
+        }
+    }
+}
+
+/// Takes what is held when, for [`Grid::touching`].
+pub(crate) struct Toucher<'a, const N: usize> {
+    grid: &'a Grid,
+    cells: &'a mut [[i64; N]],
+}
+
+impl<const N: usize> Toucher<'_, N> {
+    #[inline]
+    pub fn hold(&mut self, series: usize, span: Span, amounts: [i64; N]) {
+        let begin = span.begin.max(self.grid.span.begin);
+        let Some(first) = self.grid.find(begin).filter(|_| begin <= span.end) else { return };
+        let cells = &mut self.cells[series * self.grid.count..][..self.grid.count];
+        parallel::add(&mut cells[first], amounts);
+        if let Some(after) = self.grid.find(span.end).and_then(|last| cells.get_mut(last + 1)) {
+            parallel::add(after, amounts.map(|amount| -amount));
         }
     }
 }

@@ -9,6 +9,7 @@ mod parallel;
 mod sample;
 mod statistics;
 mod stays;
+mod stranded;
 mod summary;
 pub mod tables;
 

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use jobtrace_model::{Duration, JobIndex, Notes, Resource, Span, State, States, Time, Trace, Values, job};
+use jobtrace_model::{
+    Duration, JobIndex, Notes, Resource, Run, Span, State, States, Time, Trace, Values, job,
+};
 
 use crate::parallel;
 
@@ -19,6 +21,19 @@ pub(crate) struct Stay {
     pub span: Span,
 }
 
+impl Stay {
+    /// That of a run, if it has a start.
+    #[inline]
+    pub fn of(trace: &Trace, run: Run) -> Option<Self> {
+        let job = run.job.row();
+        Some(Self {
+            job,
+            sized_by: run.part.map_or(job, |part| trace.len() + part as usize),
+            span: run.span()?,
+        })
+    }
+}
+
 /// The stays of a trace's jobs.
 pub(crate) struct Stays<'a> {
     trace: &'a Trace,
@@ -32,10 +47,6 @@ pub(crate) struct Stays<'a> {
 }
 
 impl<'a> Stays<'a> {
-    /// The columns that stays are made from.
-    pub const COLUMNS: &'static [&'static str] =
-        &["state", "memory_mib", "requested_cpus", "requested_gpus", "requested_memory_mib"];
-
     pub fn of(trace: &'a Trace) -> Self {
         let jobs = &trace.jobs;
         let held = Resource::ALL.map(|resource| trace.held(resource));
@@ -121,14 +132,8 @@ impl<'a> Stays<'a> {
 
     /// Visits the runs of the jobs in these rows that have a start.
     #[inline]
-    pub fn running(&self, rows: Range<usize>, mut visit: impl FnMut(Stay)) {
-        self.trace.runs_of(rows).for_each(|run| {
-            let job = run.job.row();
-            let sized_by = run.part.map_or(job, |part| self.trace.len() + part as usize);
-            if let Some(span) = run.span() {
-                visit(Stay { job, sized_by, span });
-            }
-        });
+    pub fn running(&self, rows: Range<usize>, visit: impl FnMut(Stay)) {
+        self.trace.runs_of(rows).filter_map(|run| Stay::of(self.trace, run)).for_each(visit);
     }
 
     /// Visits the waits of the jobs in these rows: before the first run, between runs, and until a

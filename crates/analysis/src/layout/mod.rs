@@ -3,6 +3,7 @@
 
 mod gaps;
 mod packing;
+mod placed;
 mod recorded;
 
 use std::ops::Range;
@@ -11,6 +12,7 @@ use jobtrace_model::{Error, JobIndex, Milli, Notes, Resource, Result, Span, Trac
 
 pub use gaps::Gap;
 pub(crate) use gaps::Marks;
+pub(crate) use placed::Placed;
 
 /// The most resources that a layout may number.
 const MOST_ROWS: u32 = 20_000_000;

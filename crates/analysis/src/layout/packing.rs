@@ -47,7 +47,8 @@ pub(super) fn lay_out(trace: &Trace, resource: Resource, notes: &mut Notes) -> R
     Ok(layout)
 }
 
-fn whole(amount: i64) -> i64 {
+/// Thousandths, rounded up to whole resources.
+pub(super) fn whole(amount: i64) -> i64 {
     amount.saturating_add(ONE - 1) / ONE
 }
 
@@ -66,7 +67,7 @@ pub(super) fn pack(
     let changes = first.into_iter().chain(capacity.into_iter().flat_map(Steps::changes).copied());
     let (mut changes, mut ends) = (changes.peekable(), ends.into_iter().peekable());
 
-    let mut machine = Machine::new(rows.clone());
+    let mut machine = Machine::new(rows.clone(), layout.rows.end);
     // Where the blocks of each piece that has started begin.
     let mut firsts = vec![layout.blocks.len()];
     let mut above = 0;
@@ -113,10 +114,10 @@ struct Machine {
 }
 
 impl Machine {
-    fn new(rows: Range<u32>) -> Self {
+    fn new(rows: Range<u32>, top: u32) -> Self {
         Self {
             end: rows.end,
-            above: Holes::of(rows.end..u32::MAX),
+            above: Holes::of(top..u32::MAX),
             inside: Holes::of(rows),
             shared: BTreeSet::new(),
             left: FxHashMap::default(),

@@ -1,57 +1,17 @@
 //! Rows from the `allocation` column.
 
 use jobtrace_model::{
-    Intervals, JobIndex, Milli, Notes, Platform, Resource, Result, Span, Text, Time, Trace, hostlist, job,
+    Allocation, Intervals, JobIndex, Milli, NodeGroup, Notes, Platform, Resource, Result, Span, Time, Trace,
+    job,
 };
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Block, Gap, Layout, Rows, check_rows};
-use crate::grouping::natural_order;
-
-/// The runs that have a time and an allocation, each with the number of its allocation.
-struct Placed<'a> {
-    runs: Vec<(JobIndex, Span, u32)>,
-    allocations: Vec<&'a str>,
-    /// The runs that held something, somewhere unknown.
-    unplaced: usize,
-}
-
-impl<'a> Placed<'a> {
-    fn of(trace: &Trace, [jobs, parts]: &'a [Text; 2]) -> Self {
-        let mut placed = Self { runs: Vec::with_capacity(trace.len()), allocations: Vec::new(), unplaced: 0 };
-        let mut numbers = [jobs, parts].map(|text| vec![None; text.words().len()]);
-        for run in trace.runs() {
-            let Some(span) = run.span().filter(|span| span.begin < span.end) else { continue };
-            let (text, numbers, row) = match run.part {
-                Some(part) if !parts.is_empty() => (parts, &mut numbers[1], part as usize),
-                _ => (jobs, &mut numbers[0], run.job.row()),
-            };
-            let Some(code) = text.code(row) else {
-                placed.unplaced += 1;
-                continue;
-            };
-            let number = numbers[code as usize].get_or_insert_with(|| {
-                placed.allocations.push(text.word(code));
-                placed.allocations.len() as u32 - 1
-            });
-            placed.runs.push((run.job, span, *number));
-        }
-        placed
-    }
-
-    /// The blocks of the runs, given the rows of each allocation.
-    fn blocks(&self, sets: &[Intervals]) -> Vec<Block> {
-        let blocks = self.runs.iter().flat_map(|&(job, span, number)| {
-            sets[number as usize].ranges().iter().map(move |&(low, high)| Block {
-                job,
-                span,
-                rows: low..high + 1,
-            })
-        });
-        blocks.collect()
-    }
-}
+use super::{
+    Gap, Layout, Placed, Rows, check_rows, main_resource,
+    packing::{self, Piece},
+};
+use crate::{grouping::natural_order, stays::Stay};
 
 /// The layout that the log gives; `None` if it gives none, or none of the `resource` that is wanted.
 pub(super) fn lay_out(
@@ -59,21 +19,26 @@ pub(super) fn lay_out(
     resource: Option<Resource>,
     notes: &mut Notes,
 ) -> Result<Option<Layout>> {
-    let texts = [&trace.jobs, &trace.runs.rows].map(|table| table.text(job::ALLOCATION));
-    if texts[0].is_empty() {
-        return Ok(None);
-    }
-    let placed = Placed::of(trace, &texts);
-    let sets: Option<Vec<Intervals>> = placed.allocations.par_iter().map(|it| Intervals::parse(it)).collect();
-    let layout = match sets {
-        _ if placed.runs.is_empty() => return Ok(None),
-        Some(_) if resource == Some(Resource::Gpus) => return Ok(None),
-        Some(sets) => numbered(trace, &placed, &sets)?,
-        None if resource.is_some() => return Ok(None),
-        None => on_hosts(trace, &placed, notes)?,
+    let texts = Placed::texts(trace);
+    let Some(placed) = Placed::of(trace, &texts) else { return Ok(None) };
+    let allocations = placed.parse()?;
+    let layout = if allocations.iter().all(|it| matches!(it, Allocation::Numbered(_))) {
+        let sets = allocations.into_iter().map(|allocation| match allocation {
+            Allocation::Numbered(set) => set,
+            _ => Intervals::default(),
+        });
+        let wanted = resource != Some(Resource::Gpus);
+        wanted.then(|| numbered(trace, &placed, &sets.collect::<Vec<_>>())).transpose()?
+    } else {
+        match within_nodes(trace, &placed, &allocations, resource.unwrap_or_else(|| main_resource(trace)))? {
+            None if resource.is_none() => Some(on_hosts(trace, &placed, &allocations, notes)?),
+            layout => layout,
+        }
     };
-    notes.count(placed.unplaced, "run", "with no allocation counted as holding nothing");
-    Ok(Some(layout))
+    if layout.is_some() {
+        notes.count(placed.unplaced, "run", "with no allocation counted as holding nothing");
+    }
+    Ok(layout)
 }
 
 /// The resources go from the lowest number in use to the highest, or as far as the platform does.
@@ -82,8 +47,8 @@ fn numbered(trace: &Trace, placed: &Placed, sets: &[Intervals]) -> Result<Layout
     let end = check_rows(ranges.clone().map(|(_, high)| i64::from(*high) + 1).max().unwrap_or(0))?;
     let mut rows = ranges.map(|(low, _)| *low).min().unwrap_or(0)..end;
     let cpus = trace.jobs.values(job::CPUS);
-    let is_cpus = |(job, _, number): &(JobIndex, Span, u32)| {
-        cpus.get(job.row()) == Some(Milli::whole(sets[*number as usize].count() as i64))
+    let is_cpus = |(stay, number): &(Stay, u32)| {
+        cpus.get(stay.job) == Some(Milli::whole(sets[*number as usize].count() as i64))
     };
     let total = trace.platform.as_ref().and_then(|platform| platform.total(Resource::Cpus));
     if let Some(total) = total.map(|total| total / Milli::ONE.0).filter(|total| *total > rows.len() as i64)
@@ -95,17 +60,74 @@ fn numbered(trace: &Trace, placed: &Placed, sets: &[Intervals]) -> Result<Layout
     Ok(Layout { kind: Rows::Numbered, rows, blocks: placed.blocks(sets), closed: Vec::new() })
 }
 
+/// The resources are those of each node in turn; `None` unless the log says what was held on each,
+/// and the platform has those nodes. GPUs keep their numbers where the log gives them.
+fn within_nodes(
+    trace: &Trace,
+    placed: &Placed,
+    allocations: &[Allocation],
+    resource: Resource,
+) -> Result<Option<Layout>> {
+    let Some(platform) = trace.platform.as_ref().filter(|it| it.states(resource)) else { return Ok(None) };
+    let rows_each = |group: &NodeGroup| packing::whole(group.per_node(resource).unwrap_or(0));
+    let mut edges = vec![0];
+    for group in platform.groups.iter().flat_map(|it| std::iter::repeat_n(it, it.count as usize)) {
+        edges.push(check_rows(i64::from(edges[edges.len() - 1]) + rows_each(group))?);
+    }
+    let numbers: FxHashMap<String, usize> = platform.names().into_iter().zip(0..).collect();
+    // For each allocation: the rows that it names, and the amounts on nodes that still need rows.
+    let resolve = |allocation: &Allocation| {
+        let Allocation::Holdings(holdings) = allocation else { return None };
+        let (mut named, mut amounts) = (Vec::new(), Vec::new());
+        for (host, holding) in holdings {
+            let node = *numbers.get(host)?;
+            if resource == Resource::Gpus && !holding.devices.is_empty() {
+                named.extend(holding.devices.iter().map(|(device, _)| edges[node] + device));
+            } else {
+                amounts.push((node, holding.amounts[resource as usize]));
+            }
+        }
+        Some((named.into_iter().map(|row| (row, row)).collect::<Intervals>(), amounts))
+    };
+    let Some((sets, amounts)) = allocations.par_iter().map(resolve).collect::<Option<(Vec<_>, Vec<_>)>>()
+    else {
+        return Ok(None);
+    };
+    let mut pieces = vec![Vec::new(); edges.len() - 1];
+    for &(Stay { job, span, .. }, number) in &placed.runs {
+        for &(node, amount) in &amounts[number as usize] {
+            pieces[node].push(Piece { job: JobIndex::of(job), span, amount });
+        }
+    }
+    let mut layout = Layout {
+        kind: Rows::OnNodes(resource),
+        rows: 0..edges[edges.len() - 1],
+        blocks: placed.blocks(&sets),
+        closed: outages(platform, |group| rows_each(group) as u32),
+    };
+    for (pieces, rows) in pieces.into_iter().zip(edges.windows(2)) {
+        packing::pack(pieces, rows[0]..rows[1], None, &mut layout)?;
+    }
+    Ok(Some(layout))
+}
+
 /// The resources are the platform's nodes, and then any other hosts that jobs ran on.
-fn on_hosts(trace: &Trace, placed: &Placed, notes: &mut Notes) -> Result<Layout> {
+fn on_hosts(trace: &Trace, placed: &Placed, allocations: &[Allocation], notes: &mut Notes) -> Result<Layout> {
     let named = |platform: &&Platform| platform.groups.iter().all(|it| it.names.len() == it.count as usize);
     let platform = trace.platform.as_ref().filter(named);
-    let mut names: Vec<String> =
-        platform.iter().flat_map(|it| &it.groups).flat_map(|it| it.names.clone()).collect();
+    let mut names = platform.map(Platform::names).unwrap_or_default();
     let mut numbers: FxHashMap<String, u32> = names.iter().cloned().zip(0..).collect();
     let known = names.len();
-    let mut lists = Vec::with_capacity(placed.allocations.len());
-    for allocation in &placed.allocations {
-        let hosts = hostlist::expand(allocation).map_err(|error| error.in_column(job::ALLOCATION.name))?;
+    let mut lists = Vec::with_capacity(allocations.len());
+    for allocation in allocations {
+        let hosts = match allocation {
+            Allocation::Numbered(set) => {
+                check_rows(set.count() as i64)?;
+                set.ranges().iter().flat_map(|(low, high)| *low..=*high).map(|it| it.to_string()).collect()
+            }
+            Allocation::Hosts(hosts) => hosts.clone(),
+            Allocation::Holdings(holdings) => holdings.iter().map(|(host, _)| host.clone()).collect(),
+        };
         let number = |host| {
             *numbers.entry(host).or_insert_with_key(|host: &String| {
                 names.push(host.clone());
@@ -135,7 +157,7 @@ fn on_hosts(trace: &Trace, placed: &Placed, notes: &mut Notes) -> Result<Layout>
 }
 
 /// The rows of the nodes that are out of service, where each node of a group has so many.
-fn outages(platform: &Platform, rows_each: impl Fn(&jobtrace_model::NodeGroup) -> u32) -> Vec<Gap> {
+fn outages(platform: &Platform, rows_each: impl Fn(&NodeGroup) -> u32) -> Vec<Gap> {
     let (mut first, mut outages) = (0, Vec::new());
     for group in &platform.groups {
         let each = rows_each(group);

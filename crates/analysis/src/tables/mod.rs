@@ -5,6 +5,7 @@ mod distribution;
 mod fragmentation;
 mod free;
 mod groups;
+mod helios;
 mod options;
 mod periods;
 mod throughput;
@@ -17,6 +18,12 @@ pub use distribution::distribution;
 pub use fragmentation::fragmentation;
 pub use free::{free_intervals, free_slots, gaps};
 pub use groups::groups;
+pub use helios::{
+    monthly::{helios_monthly_jobs, helios_monthly_utilization},
+    sequence::helios_sequence,
+    throughput::helios_throughput,
+    users::helios_users,
+};
 pub use options::TableOptions;
 pub use periods::periods;
 pub use throughput::throughput;
@@ -35,6 +42,11 @@ pub const TABLES: &[TableKind] = &[
     free::GAPS,
     fragmentation::KIND,
     periods::KIND,
+    helios::sequence::KIND,
+    helios::throughput::KIND,
+    helios::users::KIND,
+    helios::monthly::JOBS,
+    helios::monthly::UTILIZATION,
 ];
 
 /// The columns that any table may look at, and that derived columns are made from.

@@ -7,17 +7,31 @@ use rayon::prelude::*;
 
 use super::{TableKind, TableOptions, over_grid, over_time, put};
 use crate::{
-    Every, Grid, Grouping,
+    Grid, Grouping,
     ledger::share,
     parallel,
     stays::{Amounts, Stay, Stays},
+    stranded::stranded_gpus,
 };
 
 pub(super) const KIND: TableKind = TableKind {
     name: "usage",
     about: "Running and queued jobs, CPUs and GPUs against capacity: at each change, or as means",
     options: &["every", "by"],
-    reads: Stays::COLUMNS,
+    reads: &[
+        "state",
+        "memory_mib",
+        "requested_cpus",
+        "requested_gpus",
+        "requested_memory_mib",
+        "allocation",
+        "nodes",
+        "instances",
+        "shapes",
+        "gpu_type",
+        "queue",
+        "cluster",
+    ],
     make: usage,
 };
 
@@ -29,9 +43,15 @@ pub fn usage(trace: &Trace, options: &TableOptions, notes: &mut Notes) -> Result
     if trace.platform.is_none() && !trace.is_empty() {
         notes.add(crate::NO_PLATFORM);
     }
+    let span = stays.span().filter(|_| options.by.is_empty());
+    let stranded = span.map(|span| stranded_gpus(trace, &stays, span)).transpose()?.flatten();
     match options.every.zip(stays.extent) {
-        Some((every, extent)) => means(trace, &stays, &grouping, every, extent),
-        None => Ok(changes(trace, &stays, &grouping)),
+        Some((every, extent)) => {
+            let extent = Span { end: extent.end.max(extent.begin + Duration(1)), ..extent };
+            let grid = Grid::new(extent, trace.window, every, trace.clock(), grouping.len())?;
+            Ok(means(trace, &stays, &grouping, &grid, stranded.as_ref()))
+        }
+        None => Ok(changes(trace, &stays, &grouping, stranded.as_ref())),
     }
 }
 
@@ -44,6 +64,7 @@ enum Figure {
     Queued(usize),
     Capacity(Resource),
     Utilization(Resource),
+    Stranded,
 }
 
 /// Adds the columns of figures to `table`. Those of memory are left out where the log has none.
@@ -66,6 +87,7 @@ fn put_figures(table: &mut Table, stays: &Stays, column: impl Fn(Figure, Unit) -
             }
         }
     }
+    figures.push(("stranded_gpus".to_owned(), Figure::Stranded, Some(Resource::Gpus)));
     let make = |(_, figure, resource): &(String, Figure, Option<Resource>)| {
         let column = column(*figure, resource.map_or(Unit::Count, Resource::unit));
         let known = matches!(figure, Figure::Capacity(_)) || resource.is_none_or(|it| stays.knows(it));
@@ -103,9 +125,7 @@ impl Capacities {
     }
 }
 
-fn means(trace: &Trace, stays: &Stays, grouping: &Grouping, every: Every, extent: Span) -> Result<Table> {
-    let extent = Span { end: extent.end.max(extent.begin + Duration(1)), ..extent };
-    let grid = Grid::new(extent, trace.window, every, trace.clock(), grouping.len())?;
+fn means(trace: &Trace, stays: &Stays, grouping: &Grouping, grid: &Grid, stranded: Option<&Steps>) -> Table {
     let running = grid.areas(trace.len(), grouping.len(), |rows, holder| {
         stays
             .running(rows, |stay| holder.hold(grouping.group(stay.job), stay.span, stays.held(stay.sized_by)))
@@ -114,7 +134,7 @@ fn means(trace: &Trace, stays: &Stays, grouping: &Grouping, every: Every, extent
         stays.waiting(rows, |stay| holder.hold(grouping.group(stay.job), stay.span, stays.asked(stay.job)))
     });
     let capacities = Capacities::of(trace, &grouping.keys, grid.span());
-    let mut table = over_grid(&grouping.keys, &grid);
+    let mut table = over_grid(&grouping.keys, grid);
     put_figures(&mut table, stays, |figure, unit| {
         let rows = (0..grouping.len()).flat_map(|group| grid.intervals().map(move |span| (group, span)));
         Column::floats(rows.enumerate().map(|(row, (group, span))| {
@@ -123,12 +143,13 @@ fn means(trace: &Trace, stays: &Stays, grouping: &Grouping, every: Every, extent
                 Figure::Running(at) => running[row][at],
                 Figure::Queued(at) => queued[row][at],
                 Figure::Capacity(resource) => capacity(resource)?,
+                Figure::Stranded => stranded?.area(span),
                 Figure::Utilization(it) => return share(running[row][1 + it as usize], capacity(it)?),
             };
             share(area, i128::from(span.length().0) * i128::from(unit.scale()))
         }))
     });
-    Ok(table)
+    table
 }
 
 /// A job joins or leaves the machine or the queue.
@@ -153,7 +174,7 @@ struct Row {
     amounts: [Amounts; 2],
 }
 
-fn changes(trace: &Trace, stays: &Stays, grouping: &Grouping) -> Table {
+fn changes(trace: &Trace, stays: &Stays, grouping: &Grouping, stranded: Option<&Steps>) -> Table {
     let span = stays.span();
     let capacities = Capacities::of(trace, &grouping.keys, span.unwrap_or_default());
     let capacity = |group: u32, resource, time| Some(capacities.get(group as usize, resource)?.at(time));
@@ -172,7 +193,10 @@ fn changes(trace: &Trace, stays: &Stays, grouping: &Grouping) -> Table {
             let size = if queued { stays.asked(row) } else { stays.held(row) };
             parallel::add(&mut amounts[usize::from(queued)], size.map(|amount| sign * amount));
         }
-        if due || rows.last().is_none_or(|last| last.amounts != amounts) {
+        let differs = |last: &Row| {
+            last.amounts != amounts || stranded.is_some_and(|it| it.at(last.time) != it.at(time))
+        };
+        if due || rows.last().is_none_or(differs) {
             rows.push(Row { time, group, amounts });
         }
     }
@@ -184,6 +208,13 @@ fn changes(trace: &Trace, stays: &Stays, grouping: &Grouping) -> Table {
         Figure::Queued(at) => Column::numbers(unit, rows.iter().map(|row| Some(row.amounts[1][at]))),
         Figure::Capacity(it) => {
             Column::numbers(unit, rows.iter().map(|row| capacity(row.group, it, row.time)))
+        }
+        Figure::Stranded => {
+            // The last row closes the table, so nothing is waiting in it.
+            let cell = |row: &Row| {
+                Some(if row.amounts[1][0] > 0 { stranded?.at(row.time) } else { stranded.and(Some(0))? })
+            };
+            Column::numbers(unit, rows.iter().map(cell))
         }
         Figure::Utilization(it) => Column::floats(rows.iter().map(|row| {
             let capacity = capacity(row.group, it, row.time).filter(|capacity| *capacity > 0)?;
