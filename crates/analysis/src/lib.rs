@@ -16,7 +16,7 @@ pub mod tables;
 pub use grid::{Every, Grid, MOST_ROWS};
 pub use grouping::Grouping;
 pub use layout::{Block, Gap, Layout, Rows, main_resource};
-pub use statistics::Statistics;
+pub use statistics::{Statistics, time_mean};
 pub use summary::{Load, Summary, SummaryOptions, Warmup};
 pub use tables::{TABLES, TableKind, TableOptions};
 

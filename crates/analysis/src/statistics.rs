@@ -32,6 +32,12 @@ impl Statistics {
     }
 }
 
+/// The mean from `begin` to `end` of a step function, whose every value holds until the next point.
+pub fn time_mean(steps: &[(f64, f64)], [begin, end]: [f64; 2]) -> Option<f64> {
+    let areas = steps.windows(2).map(|pair| pair[0].1 * (pair[1].0.min(end) - pair[0].0.max(begin)).max(0.0));
+    (begin < end && !steps.is_empty()).then(|| areas.sum::<f64>() / (end - begin))
+}
+
 /// Sums in halves, which keeps the rounding error small.
 fn sum(sample: &[f64]) -> f64 {
     match sample.split_at(sample.len() / 2) {

@@ -1,6 +1,7 @@
 //! Where jobs ran, as rectangles of time and numbered resources: what a Gantt chart draws, and what
 //! the tables of free resources are the rest of.
 
+mod busy;
 mod gaps;
 mod packing;
 mod placed;

@@ -1,5 +1,7 @@
 //! The tables that describe a trace. A new kind is one file, and one line in [`TABLES`].
 
+mod concentration;
+mod cumulative_wait;
 mod cycle;
 mod distribution;
 mod fragmentation;
@@ -10,9 +12,12 @@ mod options;
 mod periods;
 mod throughput;
 mod usage;
+mod utilization;
 
 use jobtrace_model::{Column, Error, Notes, Result, Table, Trace};
 
+pub use concentration::concentration;
+pub use cumulative_wait::cumulative_wait;
 pub use cycle::cycle;
 pub use distribution::distribution;
 pub use fragmentation::fragmentation;
@@ -28,6 +33,7 @@ pub use options::TableOptions;
 pub use periods::periods;
 pub use throughput::throughput;
 pub use usage::usage;
+pub use utilization::utilization;
 
 /// Every kind of table.
 pub const TABLES: &[TableKind] = &[
@@ -37,6 +43,9 @@ pub const TABLES: &[TableKind] = &[
     groups::KIND,
     distribution::KIND,
     cycle::KIND,
+    utilization::KIND,
+    concentration::KIND,
+    cumulative_wait::KIND,
     free::INTERVALS,
     free::SLOTS,
     free::GAPS,
