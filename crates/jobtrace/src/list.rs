@@ -3,6 +3,7 @@
 use jobtrace_analysis::TABLES;
 use jobtrace_formats::FORMATS;
 use jobtrace_model::{Clock, Column, Table, derived, job};
+use jobtrace_plot::PLOTS;
 
 /// A kind of thing that can be listed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -11,12 +12,15 @@ pub enum Topic {
     Formats,
     /// The kinds of table
     Tables,
+    /// The kinds of figure
+    Plots,
     /// The columns of the job table
     Columns,
 }
 
 /// The things of one kind, each with what it is.
 pub fn list(topic: Topic) -> Table {
+    let flags = |names: &[&str]| names.iter().map(|name| format!("--{name}")).collect::<Vec<_>>();
     match topic {
         Topic::Formats => {
             let able = |able| if able { "yes" } else { "no" };
@@ -25,9 +29,12 @@ pub fn list(topic: Topic) -> Table {
             table(["format", "read", "write", "about"], rows)
         }
         Topic::Tables => {
-            let flags = |names: &[&str]| names.iter().map(|name| format!("--{name}")).collect::<Vec<_>>();
             let rows = TABLES.iter().map(|it| [it.name.into(), it.about.into(), flags(it.options).join(" ")]);
             table(["table", "about", "options"], rows)
+        }
+        Topic::Plots => {
+            let rows = PLOTS.iter().map(|it| [it.name.into(), it.about.into(), flags(it.options).join(" ")]);
+            table(["plot", "about", "options"], rows)
         }
         Topic::Columns => {
             let stored = job::FIELDS.iter().map(|field| [field.name, "stored", field.about]);

@@ -3,6 +3,7 @@
 mod completions;
 mod convert;
 mod list;
+mod plot;
 mod summary;
 mod table;
 
@@ -32,6 +33,7 @@ commands! {
     Summary(summary),
     Table(table),
     Convert(convert),
+    Plot(plot),
     List(list),
     Completions(completions),
 }

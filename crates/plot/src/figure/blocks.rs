@@ -1,0 +1,61 @@
+//! Rectangles, with seams between them and labels where they fit.
+
+use std::collections::HashSet;
+
+use jobtrace_model::{Clock, Column};
+
+use super::{Block, draw::Frame, raster};
+use crate::{
+    Color, Pen,
+    render::{
+        font::Font,
+        scene::{Anchor, Area, Scene, Shape},
+    },
+};
+
+/// More blocks than this are drawn as pixels.
+const MOST_VECTORS: usize = 5000;
+/// A narrower or lower block has no seam, which would hide it.
+const SEAMED: f32 = 2.5;
+
+pub(super) fn draw(scene: &mut Scene, frame: &Frame, blocks: &[Block]) {
+    let shown = || blocks.iter().filter(|block| frame.shows(block));
+    if shown().nth(MOST_VECTORS).is_some() {
+        scene.shapes.push(Shape::Image(frame.area(), raster::blocks(blocks, frame, scene.density)));
+    } else {
+        for block in shown() {
+            let mut area = frame.area_of(block);
+            if block.x[0] < block.x[1] && block.y[0] < block.y[1] {
+                area.right = area.right.max(area.left + 0.3);
+                area.top = area.top.min(area.bottom - 0.3);
+            }
+            scene.fill(area, block.color);
+        }
+    }
+    let seamed = shown().map(|block| frame.area_of(block)).filter(|it| it.width().min(it.height()) >= SEAMED);
+    scene.lines(seamed.take(MOST_VECTORS).map(Area::outline).collect(), Pen::new(Color::PAPER, 0.5));
+}
+
+/// Writes each label once, on the largest of its blocks that holds it, and never over another.
+pub(super) fn label(scene: &mut Scene, frame: &Frame, blocks: &[Block], labels: &Column) {
+    let font = Font::SMALL;
+    let roomy = blocks.iter().filter(|block| (block.label as usize) < labels.len() && frame.shows(block));
+    let mut roomy: Vec<(Area, &Block)> = roomy
+        .map(|block| (frame.area_of(block), block))
+        .filter(|(area, _)| area.height() >= font.size + 0.5 && area.width() >= font.size)
+        .collect();
+    roomy.sort_by(|(one, _), (other, _)| {
+        (other.width() * other.height()).total_cmp(&(one.width() * one.height()))
+    });
+    let (mut written, mut taken) = (HashSet::new(), Vec::<Area>::new());
+    for (area, block) in roomy.into_iter().take(MOST_VECTORS) {
+        let text = labels.show(block.label as usize, &Clock::default());
+        let ((x, y), half) = (area.center(), font.width(&text) / 2.0 + 1.5);
+        let place = Area::between((x - half, y - font.size / 2.0), (x + half, y + font.size / 2.0));
+        let free = || !taken.iter().any(|other| other.overlaps(place));
+        if place.width() <= area.width() && free() && written.insert(block.label) {
+            scene.text(&text, (x, y), Anchor::Middle, font, block.color.lettering());
+            taken.push(place);
+        }
+    }
+}
