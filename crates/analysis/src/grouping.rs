@@ -47,7 +47,8 @@ impl Grouping {
         Self { keys: keys.take(&examples), ids }
     }
 
-    fn whole(clock: &Clock) -> Self {
+    /// All rows in one group.
+    pub fn whole(clock: &Clock) -> Self {
         Self { ids: Vec::new(), keys: Table::new(1, clock.clone()) }
     }
 
@@ -73,8 +74,7 @@ fn rank(name: &str, column: &Column) -> (Vec<u32>, usize) {
     match column {
         Column::Numbers(numbers) => rank_numbers(column.len(), |row| numbers.values().get(row)),
         Column::Floats(_) => rank_numbers(column.len(), |row| {
-            let bits = (column.to_f64(row)? + 0.0).to_bits() as i64;
-            Some(if bits < 0 { bits ^ i64::MAX } else { bits })
+            Some(crate::sample::float_order((column.to_f64(row)? + 0.0).to_bits() as i64))
         }),
         Column::Text(text) => rank_text(name, text),
     }

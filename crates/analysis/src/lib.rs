@@ -7,7 +7,6 @@ mod layout;
 mod ledger;
 mod parallel;
 mod sample;
-mod statistics;
 mod stays;
 mod stranded;
 mod summary;
@@ -16,8 +15,7 @@ pub mod tables;
 pub use grid::{Every, Grid, MOST_ROWS};
 pub use grouping::Grouping;
 pub use layout::{Block, Gap, Layout, Rows, main_resource};
-pub use statistics::{Statistics, time_mean};
-pub use summary::{Load, Summary, SummaryOptions, Warmup};
+pub use summary::{Fairness, Load, Oddity, Statistics, Summary, SummaryOptions, Warmup, time_mean};
 pub use tables::{TABLES, TableKind, TableOptions};
 
 const NO_PLATFORM: &str =

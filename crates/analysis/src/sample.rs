@@ -1,6 +1,12 @@
 //! Statistics of whole numbers. Sums are exact, so that the order of the rows changes no result.
 
-pub(crate) use jobtrace_model::ranked::Ranked;
+pub(crate) use jobtrace_model::ranked::{Ranked, place};
+
+/// Turns a float's bits into a whole number of the same order, and back.
+#[inline]
+pub(crate) fn float_order(bits: i64) -> i64 {
+    if bits < 0 { bits ^ i64::MAX } else { bits }
+}
 
 pub(crate) fn sum(sample: &[i64]) -> i128 {
     sample.iter().map(|value| i128::from(*value)).sum()
@@ -35,6 +41,16 @@ impl FloatSum {
         self.whole += i128::from(whole);
         self.fraction += i128::from(((value - whole as f64) * Self::SCALE) as i64);
         self.count += 1;
+    }
+
+    #[inline]
+    pub fn add_whole(&mut self, value: i64) {
+        self.whole += i128::from(value);
+        self.count += 1;
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
     }
 
     pub fn merge(&mut self, other: Self) {

@@ -102,6 +102,13 @@ impl Clock {
         }
     }
 
+    /// `time` in a sentence: what the cluster's wall clock showed, to the minute, or else how long
+    /// after the clock's zero it is.
+    pub fn describe(&self, time: Time) -> String {
+        self.wall(time)
+            .map_or_else(|| Duration(time.0).to_string(), |wall| wall.strftime("%F %R").to_string())
+    }
+
     /// `time` as [`Clock::write`] gives it.
     pub fn show(&self, time: Time) -> String {
         let mut out = Vec::new();

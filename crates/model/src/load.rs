@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::{Duration, Resource, Span, Time, Trace, job};
+use crate::{Duration, Resource, Run, Span, Time, Trace, job};
 
 /// A shorter log says too little about its own rhythm for an edge to be told from it.
 const FEWEST_JOBS: usize = 30;
@@ -43,10 +43,14 @@ impl Trace {
     /// hour and a quarter as long as the rest. Past the last submits, the machine must also be under a
     /// quarter as busy as before, so that a queue that drains is no edge.
     pub fn covered_period(&self) -> Option<Period> {
-        let whole = self.whole_period()?;
+        Some(self.covered_part(self.whole_period()?))
+    }
+
+    /// [`Trace::covered_period`], given the `whole` one.
+    pub fn covered_part(&self, whole: Period) -> Period {
         let inside = |time: &Time| self.window.contains(*time);
         let submits = self.jobs.values(job::SUBMIT).known().filter(inside);
-        let Some(dense) = dense_part(submits) else { return Some(whole) };
+        let Some(dense) = dense_part(submits) else { return whole };
         let long = |edge: Duration| edge > Duration::HOUR && edge.0 > dense.length().0 / 4;
 
         let mut period = whole;
@@ -66,7 +70,7 @@ impl Trace {
                 }
             }
         }
-        Some(period)
+        period
     }
 
     fn is_quiet(&self, tail: Span, body: Span) -> bool {
@@ -79,37 +83,61 @@ impl Trace {
     /// The use of `resource` within `span`, in stored units times microseconds; `None` if no run has
     /// both a start and a known amount.
     pub fn used(&self, resource: Resource, span: Span) -> Option<i128> {
-        self.sum_over_runs(resource, |run| Some(run.span()?.within(span).length()))
+        self.sum_over_runs(resource, |run| time_in(run, span))
     }
 
     /// The work of the jobs submitted in `arrivals`, whenever they ran, in the units of [`Trace::used`].
     pub fn offered(&self, resource: Resource, arrivals: Span) -> Option<i128> {
-        let submit = self.jobs.values(job::SUBMIT);
-        self.sum_over_runs(resource, |run| {
+        self.sum_over_runs(resource, self.time_offered(arrivals))
+    }
+
+    /// [`Trace::used`] in two spans, and [`Trace::offered`], from one pass.
+    pub fn work(&self, resource: Resource, [first, second]: [Span; 2], arrivals: Span) -> [Option<i128>; 3] {
+        let offered = self.time_offered(arrivals);
+        self.sums_over_runs(resource, |run| [time_in(run, first), time_in(run, second), offered(run)])
+    }
+
+    fn time_offered(&self, arrivals: Span) -> impl Fn(&Run) -> Option<Duration> {
+        let (submit, window) = (self.jobs.values(job::SUBMIT), self.window);
+        move |run| {
             let time = submit.get(run.job.row())?;
-            let inside = (arrivals.begin..=arrivals.end).contains(&time) && self.window.contains(time);
+            let inside = (arrivals.begin..=arrivals.end).contains(&time) && window.contains(time);
             Some(if inside { run.length } else { Duration::ZERO })
-        })
+        }
     }
 
     /// The sum over runs of their amount of `resource` times their `length`, where both are known.
     pub fn sum_over_runs(
         &self,
         resource: Resource,
-        length: impl Fn(&crate::Run) -> Option<Duration> + Sync,
+        length: impl Fn(&Run) -> Option<Duration> + Sync,
     ) -> Option<i128> {
+        self.sums_over_runs(resource, |run| [length(run)])[0]
+    }
+
+    fn sums_over_runs<const N: usize>(
+        &self,
+        resource: Resource,
+        lengths: impl Fn(&Run) -> [Option<Duration>; N] + Sync,
+    ) -> [Option<i128>; N] {
         const CHUNK: usize = 1 << 16;
         let held = self.held(resource);
-        if held[0].is_empty() {
-            return None;
-        }
         let sum = |from: usize| {
-            let runs = self.runs_of(from..self.len().min(from + CHUNK));
-            let work =
-                runs.filter_map(|run| Some(i128::from(run.cell(&held)?) * i128::from(length(&run)?.0)));
-            work.reduce(i128::saturating_add)
+            let (mut sums, mut known) = ([0_i128; N], [false; N]);
+            self.runs_of(from..self.len().min(from + CHUNK)).for_each(|run| {
+                let Some(amount) = run.cell(&held) else { return };
+                for (at, length) in lengths(&run).into_iter().enumerate() {
+                    let work = i128::from(amount) * i128::from(length.unwrap_or_default().0);
+                    (sums[at], known[at]) = (sums[at].wrapping_add(work), known[at] | length.is_some());
+                }
+            });
+            std::array::from_fn(|at| known[at].then_some(sums[at]))
         };
-        (0..self.len()).into_par_iter().step_by(CHUNK).filter_map(sum).reduce_with(i128::saturating_add)
+        let add = |left: [Option<i128>; N], right: [Option<i128>; N]| {
+            std::array::from_fn(|at| left[at].into_iter().chain(right[at]).reduce(i128::saturating_add))
+        };
+        let rows = if held[0].is_empty() { 0 } else { self.len() };
+        (0..rows).into_par_iter().step_by(CHUNK).map(sum).reduce(|| [None; N], add)
     }
 
     /// Use over capacity in `span`; `None` if either is unknown.
@@ -124,10 +152,16 @@ impl Trace {
         Some(self.offered(resource, arrivals)? as f64 / capacity)
     }
 
-    fn capacity_area(&self, resource: Resource, span: Span) -> Option<f64> {
+    /// The capacity in `span`, in the units of [`Trace::used`]; `None` if it is unknown or nothing.
+    pub fn capacity_area(&self, resource: Resource, span: Span) -> Option<f64> {
         let area = self.platform.as_ref()?.capacity(resource, span)?.area(span);
         (area > 0).then_some(area as f64)
     }
+}
+
+#[inline]
+fn time_in(run: &Run, span: Span) -> Option<Duration> {
+    Some(run.span()?.within(span).length())
 }
 
 /// From the first to the last of `times`, less the sparse ones at either end.

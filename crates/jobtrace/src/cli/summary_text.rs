@@ -1,36 +1,107 @@
 //! A summary for people.
 
-use jobtrace_analysis::{Statistics, Summary};
-use jobtrace_model::{Duration, Resource};
+use jobtrace_analysis::{Load, Statistics, Summary};
+use jobtrace_model::{Duration, Resource, human};
 
-use super::{aligned::lay_out, human};
+use super::aligned::{lay_out, printable};
 
 pub(super) fn render(summary: &Summary) -> String {
-    let [jobs, started, rejected, skipped] =
-        [summary.jobs, summary.started, summary.rejected, summary.skipped]
-            .map(|count| human::count(count as u64));
-    let shares = |shares: &[(Resource, f64)]| {
-        let each = shares
-            .iter()
-            .map(|(resource, share)| format!("{} of {}", human::percent(*share), resource.name()));
-        Some(each.collect::<Vec<_>>().join(", ")).filter(|text| !text.is_empty())
-    };
-    let facts = [
-        (
-            "policy",
-            summary.policy().1.map(|estimate| format!("{} (estimate: {estimate})", summary.policy().0)),
-        ),
-        ("jobs", Some(format!("{jobs}: {started} started, {rejected} rejected, {skipped} skipped"))),
-        ("users", summary.users.map(|users| human::count(users as u64))),
-        ("makespan", summary.makespan.map(|makespan| makespan.to_string())),
-        ("CPU-hours", summary.cpu_hours.map(human::number)),
-        ("GPU-hours", summary.gpu_hours.map(human::number)),
-        ("utilization", summary.load.as_ref().and_then(|load| shares(&load.utilization))),
-        ("offered load", summary.load.as_ref().and_then(|load| shares(&load.offered))),
-    ];
+    let facts = facts(summary).into_iter().chain(summary.load.iter().flat_map(|load| loads(summary, load)));
     let (labels, values) =
-        facts.into_iter().filter_map(|(label, value)| Some((label.to_owned(), value?))).unzip();
+        facts.filter_map(|(label, value)| Some((label.to_owned(), printable(&value?)))).unzip();
+    let odd = summary.oddities.iter().flatten().map(|oddity| format!("  - {}\n", oddity.text));
+    let odd = Some(odd.collect::<String>()).filter(|odd| !odd.is_empty());
+    let parts = [
+        Some(lay_out(&[(false, labels), (false, values)])),
+        statistics(summary),
+        odd.map(|odd| format!("Odd in this log:\n{odd}")),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
+}
 
+/// The parts that there are, with commas between them.
+fn list(parts: impl IntoIterator<Item = Option<String>>) -> Option<String> {
+    Some(parts.into_iter().flatten().collect::<Vec<_>>().join(", ")).filter(|text| !text.is_empty())
+}
+
+fn facts(summary: &Summary) -> Vec<(&'static str, Option<String>)> {
+    let count = |count: usize| human::count(count as u64);
+    let some = |number: usize, what: &str| (number > 0).then(|| format!("{} {what}", count(number)));
+    let hours = |cpus: Option<f64>, gpus: Option<f64>| {
+        let show = |hours: Option<f64>, of| Some(format!("{} {of}-hours", human::number(hours?)));
+        list([show(cpus, "CPU"), show(gpus, "GPU")])
+    };
+    let (policy, estimate) = summary.policy();
+    let error = summary.estimate_error().map(|error| format!(", off by {error} on average"));
+    let outcomes = [
+        some(summary.started, "started"),
+        some(summary.rejected, "rejected"),
+        some(summary.skipped, "skipped"),
+    ];
+    let outcomes = list(outcomes).filter(|_| summary.started < summary.jobs).map(|it| format!(": {it}"));
+    let index = |index: Option<f64>, of: &str| Some(format!("{:.2} in {of}", index?));
+    let fairness = [
+        index(summary.fairness.usage, "use"),
+        index(summary.fairness.wait, "wait"),
+        index(summary.fairness.bounded_slowdown, "slowdown"),
+    ];
+    let fairness =
+        list(fairness).filter(|_| summary.users > Some(1)).map(|it| format!("; fairness (1 is even) {it}"));
+    vec![
+        ("policy", estimate.map(|it| format!("{policy} (estimate: {it}{})", error.unwrap_or_default()))),
+        ("jobs", Some(count(summary.jobs) + &outcomes.unwrap_or_default())),
+        ("users", summary.users.map(|users| count(users) + &fairness.unwrap_or_default())),
+        ("work", hours(summary.cpu_hours, summary.gpu_hours)),
+        ("preemptions", (summary.preemptions > 0).then(|| count(summary.preemptions))),
+        ("restarts", (summary.restarts > 0).then(|| count(summary.restarts))),
+        ("lost work", hours(summary.lost_cpu_hours, summary.lost_gpu_hours)),
+        ("makespan", summary.makespan.map(|makespan| makespan.to_string())),
+    ]
+}
+
+fn loads(summary: &Summary, load: &Load) -> Vec<(&'static str, Option<String>)> {
+    let shares = |shares: &[(Resource, f64)]| {
+        let noun = |resource| if resource == Resource::Memory { "memory" } else { Resource::noun(resource) };
+        list(
+            shares
+                .iter()
+                .map(|(resource, share)| Some(format!("{} of {}", human::percent(*share), noun(*resource)))),
+        )
+    };
+    let percents =
+        |shares: &[(Resource, f64)]| list(shares.iter().map(|(_, share)| Some(human::percent(*share))));
+    let period = |load: &Load| {
+        let [begin, end] = [load.span.begin, load.span.end].map(|time| summary.clock.describe(time));
+        format!("{begin} to {end}")
+    };
+    let beside = |main: Option<String>, other: Option<String>, what: &str| {
+        Some(main? + &other.map(|other| format!(" ({other} {what})")).unwrap_or_default())
+    };
+    let whole = summary.whole_load.as_ref().map(|whole| {
+        let used = shares(&whole.utilization).map(|it| format!("utilization {it}"));
+        let offered = percents(&whole.offered).map(|it| format!("offered load {it}"));
+        list([Some(period(whole) + " with its nearly empty edges"), used, offered]).unwrap_or_default()
+    });
+    vec![
+        ("period", Some(period(load))),
+        (
+            "utilization",
+            beside(shares(&load.utilization), percents(&load.without_ramp), "without the first 5%"),
+        ),
+        ("offered load", shares(&load.offered)),
+        (
+            "requested",
+            beside(
+                shares(&load.requested).map(|it| it + " by time limits"),
+                percents(&load.actual),
+                "by run times",
+            ),
+        ),
+        ("whole span", whole),
+    ]
+}
+
+fn statistics(summary: &Summary) -> Option<String> {
     let duration: fn(f64) -> String = |seconds| Duration((seconds * 1e6) as i64).to_string();
     let samples = [
         ("wait", summary.wait, duration),
@@ -46,5 +117,5 @@ pub(super) fn render(summary: &Summary) -> String {
         let row = statistics.map(|_| label.to_owned()).into_iter().chain(figures);
         columns.iter_mut().zip(row).for_each(|((_, cells), cell)| cells.push(cell));
     }
-    format!("{}\n{}", lay_out(&[(false, labels), (false, values)]), lay_out(&columns))
+    (columns[0].1.len() > 1).then(|| lay_out(&columns))
 }

@@ -20,5 +20,5 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Result<()> {
     let trace = crate::read(&arguments.traces, &arguments.read.wanting(Summary::COLUMNS), context)?;
-    console.print_summary(&crate::summary(&trace, &arguments.statistics))
+    console.print_summary(&crate::summary(&trace, &arguments.statistics).with_oddities(&trace))
 }
