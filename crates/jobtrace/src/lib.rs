@@ -16,10 +16,12 @@ mod write;
 
 pub use context::Context;
 pub use jobtrace_analysis as analysis;
+pub use jobtrace_expr as expr;
 pub use jobtrace_formats as formats;
 pub use jobtrace_model as model;
 pub use jobtrace_model::{Error, Platform, Result, Table, Trace};
 pub use jobtrace_plot as figures;
+pub use jobtrace_workload as workload;
 pub use list::*;
 pub use platform::*;
 pub use plot::*;

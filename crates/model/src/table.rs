@@ -120,10 +120,15 @@ impl Table {
 
     /// Replaces each known time, in every column of times.
     pub fn move_times(&mut self, to: impl Fn(Time) -> Time + Sync) {
+        self.move_rows(|_, time| to(time));
+    }
+
+    /// As [`Table::move_times`], given the row of each.
+    pub fn move_rows(&mut self, to: impl Fn(usize, Time) -> Time + Sync) {
         self.columns.par_iter_mut().for_each(|(_, column)| {
             if let Column::Numbers(Numbers { unit: Unit::Time, raw }) = column {
-                let known = Arc::make_mut(raw).iter_mut().filter(|raw| **raw != UNKNOWN);
-                known.for_each(|raw| *raw = to(Time(*raw)).0);
+                let known = Arc::make_mut(raw).iter_mut().enumerate().filter(|(_, raw)| **raw != UNKNOWN);
+                known.for_each(|(row, raw)| *raw = to(row, Time(*raw)).0);
             }
         });
     }

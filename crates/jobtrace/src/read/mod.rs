@@ -1,9 +1,13 @@
 //! From files to a trace.
 
+mod shape;
+
 use std::path::PathBuf;
 
-use jobtrace_formats::{DecimalMark, Mapping, ParseOptions};
-use jobtrace_model::{Clock, Column, Result, Trace, job};
+use jobtrace_formats::{DecimalMark, Mapping, ParseOptions, parse_time, read_files};
+use jobtrace_model::{Clock, Result, Trace, derived, job};
+use jobtrace_workload as workload;
+pub use shape::ShapeOptions;
 
 use crate::{Context, PlatformOptions};
 
@@ -34,6 +38,9 @@ pub struct ReadOptions {
     /// The zone of times that carry none, such as Europe/Paris; without it they are taken as written
     #[arg(long, value_name = "ZONE")]
     pub timezone: Option<String>,
+    /// The date of a relative clock's zero
+    #[arg(long, value_name = "DATE")]
+    pub origin: Option<String>,
     /// How dates are written, when the file does not settle it: "%d/%m/%Y %H:%M"
     #[arg(long, value_name = "FORMAT")]
     pub date_format: Option<String>,
@@ -46,6 +53,9 @@ pub struct ReadOptions {
     /// Which figure is a job's size
     #[arg(long, value_name = "WHICH", value_enum, default_value_t)]
     pub size_from: SizeFrom,
+    /// Which jobs to keep, and how to change them.
+    #[command(flatten)]
+    pub shape: ShapeOptions,
     /// The machine.
     #[command(flatten)]
     pub platform: PlatformOptions,
@@ -65,35 +75,53 @@ impl ReadOptions {
 
     /// The files that these options read, besides the traces.
     pub fn other_inputs(&self) -> Vec<PathBuf> {
-        Vec::new()
+        self.shape.join.iter().cloned().collect()
+    }
+
+    /// How files are parsed under these options.
+    pub fn parsing(&self) -> Result<ParseOptions> {
+        let mut wanted = self.wanted.clone();
+        let shaped = self.shape.columns()?;
+        if let Some(names) = &mut wanted {
+            names.extend(shaped);
+            let requests = [job::REQUESTED_CPUS.name, job::REQUESTED_GPUS.name, job::REQUESTED_MEMORY.name];
+            let mut more: Vec<&str> = names.iter().flat_map(|name| derived::sources(name)).copied().collect();
+            more.extend(requests.iter().filter(|_| self.size_from == SizeFrom::Requested));
+            names.extend(more.into_iter().map(str::to_owned));
+        }
+        // A name that is not ours may be mistyped, and then the error should list all that the log has.
+        let is_ours =
+            |name: &String| job::field(name).is_some() || derived::ALL.iter().any(|it| it.name == name);
+        Ok(ParseOptions {
+            skip_bad_rows: self.skip_bad_rows,
+            wanted: wanted.filter(|names| names.iter().all(is_ours)),
+            fields: self.fields.clone(),
+            map: self.map.clone(),
+            timezone: self.timezone.as_deref().map(Clock::zone_named).transpose()?,
+            date_format: self.date_format.clone(),
+            decimal_mark: self.decimal_mark,
+        })
+    }
+
+    /// Does to a trace all that follows parsing: its clock, its platform and its shaping.
+    pub fn apply(&self, mut trace: Trace, context: &Context) -> Result<Trace> {
+        if let Some(zone) = &self.timezone {
+            workload::set_zone(&mut trace, zone)?;
+        }
+        if let Some(date) = &self.origin {
+            let origin = parse_time(date, &Clock::Utc { zone: trace.clock().zone().cloned() });
+            workload::set_origin(&mut trace, origin.map_err(shape::in_flag("--origin"))?)?;
+        }
+        if self.size_from == SizeFrom::Requested {
+            workload::size_from_request(&mut trace);
+        }
+        self.platform.apply(&mut trace, context)?;
+        self.shape.apply(trace, context)
     }
 }
 
-/// Reads files as one trace; `-` is standard input.
+/// Reads files as one trace. A folder stands for the files in it, and `-` for standard input.
 pub fn read(paths: &[PathBuf], options: &ReadOptions, context: &Context) -> Result<Trace> {
-    let mut wanted = options.wanted.clone();
-    if let Some(wanted) = wanted.as_mut().filter(|_| options.size_from == SizeFrom::Requested) {
-        wanted.push(job::REQUESTED_CPUS.name.to_owned());
-    }
-    let parse = ParseOptions {
-        skip_bad_rows: options.skip_bad_rows,
-        wanted,
-        fields: options.fields.clone(),
-        map: options.map.clone(),
-        timezone: options.timezone.as_deref().map(Clock::zone_named).transpose()?,
-        date_format: options.date_format.clone(),
-        decimal_mark: options.decimal_mark,
-    };
-    let mut trace = jobtrace_formats::read_files(paths, options.from.as_deref(), &parse, &context.progress)?;
-    if options.size_from == SizeFrom::Requested {
-        trace.change_tables(|table| {
-            let (held, asked) = (table.values(job::CPUS), table.values(job::REQUESTED_CPUS));
-            table.set(
-                job::CPUS.name,
-                Column::of((0..table.len()).map(|row| asked.get(row).or(held.get(row)))),
-            );
-        });
-    }
-    options.platform.apply(&mut trace, context)?;
-    Ok(trace)
+    let trace = read_files(paths, options.from.as_deref(), &options.parsing()?, &context.progress)?;
+    options.apply(trace, context)
 }
