@@ -11,12 +11,14 @@ mod stays;
 mod stranded;
 mod summary;
 pub mod tables;
+mod verify;
 
 pub use grid::{Every, Grid, MOST_ROWS};
 pub use grouping::Grouping;
 pub use layout::{Block, Gap, Layout, Rows, main_resource};
 pub use summary::{Fairness, Load, Oddity, Statistics, Summary, SummaryOptions, Warmup, time_mean};
 pub use tables::{TABLES, TableKind, TableOptions};
+pub use verify::{Verdict, Violation, verify};
 
 const NO_PLATFORM: &str =
     "the size of the machine is unknown, and so is utilization; pass --cpus N, --gpus N or --platform FILE";

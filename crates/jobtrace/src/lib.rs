@@ -4,16 +4,19 @@
 //! command line.
 
 pub mod cli;
+mod compare;
 mod context;
 mod list;
 mod numbered;
 mod platform;
 mod plot;
 mod read;
+mod simulate;
 mod summary;
 mod table;
 mod write;
 
+pub use compare::*;
 pub use context::Context;
 pub use jobtrace_analysis as analysis;
 pub use jobtrace_expr as expr;
@@ -21,11 +24,14 @@ pub use jobtrace_formats as formats;
 pub use jobtrace_model as model;
 pub use jobtrace_model::{Error, Platform, Result, Table, Trace};
 pub use jobtrace_plot as figures;
+pub use jobtrace_sim as sim;
+pub use jobtrace_study as study;
 pub use jobtrace_workload as workload;
 pub use list::*;
 pub use platform::*;
 pub use plot::*;
 pub use read::*;
+pub use simulate::*;
 pub use summary::*;
 pub use table::*;
 pub use write::*;

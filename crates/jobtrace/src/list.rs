@@ -4,12 +4,15 @@ use jobtrace_analysis::TABLES;
 use jobtrace_formats::FORMATS;
 use jobtrace_model::{Clock, Column, Table, derived, job};
 use jobtrace_plot::PLOTS;
+use jobtrace_sim::policy::{KEYS, PRESETS};
 
 /// A kind of thing that can be listed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Topic {
     /// The file formats
     Formats,
+    /// The named policies, and the keys that change them
+    Policies,
     /// The kinds of table
     Tables,
     /// The kinds of figure
@@ -27,6 +30,18 @@ pub fn list(topic: Topic) -> Table {
             let rows =
                 FORMATS.iter().map(|it| [it.name, able(it.can_read()), able(it.can_write()), it.about]);
             table(["format", "read", "write", "about"], rows)
+        }
+        Topic::Policies => {
+            let presets = PRESETS
+                .iter()
+                .map(|it| ["policy".into(), it.name.into(), format!("{} ({})", it.about, it.parts)]);
+            let keys = KEYS.iter().flat_map(|key| {
+                let values = key.values.iter().copied().flatten();
+                let values = values
+                    .map(|(value, about)| ["value".into(), format!("{}={value}", key.name), (*about).into()]);
+                [["key".to_owned(), key.name.into(), key.about.into()]].into_iter().chain(values)
+            });
+            table(["kind", "name", "about"], presets.chain(keys))
         }
         Topic::Tables => {
             let rows = TABLES.iter().map(|it| [it.name.into(), it.about.into(), flags(it.options).join(" ")]);

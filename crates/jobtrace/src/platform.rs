@@ -1,6 +1,13 @@
 //! The machine that a trace is set against.
 
-use jobtrace_model::{Milli, Platform, Result, Trace};
+use std::path::PathBuf;
+
+use jobtrace_formats::platform::Machine;
+use jobtrace_model::{
+    Bytes, Clock, Column, Error, Milli, NodeGroup, Notes, Pattern, Platform, Resource, Result, Table, Trace,
+    hostlist,
+};
+use rand::SeedableRng;
 
 use crate::Context;
 
@@ -8,20 +15,215 @@ use crate::Context;
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "The machine")]
 pub struct PlatformOptions {
+    /// A platform file, slurm.conf or machine list; later ones add to earlier ones
+    #[arg(long, value_name = "FILE")]
+    pub platform: Vec<PathBuf>,
     /// One pool of this many CPUs, with no node boundaries
     #[arg(long, value_name = "N")]
     pub cpus: Option<Milli>,
     /// One pool of this many GPUs, with no node boundaries
     #[arg(long, value_name = "N")]
     pub gpus: Option<Milli>,
+    /// This many like nodes
+    #[arg(long, value_name = "N")]
+    pub nodes: Option<u32>,
+    /// The CPUs of each node, where the platform does not state them
+    #[arg(long, value_name = "N")]
+    pub cpus_per_node: Option<Milli>,
+    /// The GPUs of each node, where the platform does not state them
+    #[arg(long, value_name = "N")]
+    pub gpus_per_node: Option<Milli>,
+    /// The memory of each node, such as 512GiB, where the platform does not state it
+    #[arg(long, value_name = "SIZE")]
+    pub memory_per_node: Option<Bytes>,
+    /// Services take part of each node's CPUs and GPUs, by this one of PAI's patterns (0 to 7)
+    #[arg(long, value_name = "N")]
+    pub pattern: Option<u8>,
+    /// So many nodes, chosen by --seed, are spared that pattern
+    #[arg(long, value_name = "N", requires = "pattern")]
+    pub spare_nodes: Option<u32>,
 }
 
 impl PlatformOptions {
     /// Gives `trace` the platform that these options describe, if they describe one.
-    pub fn apply(&self, trace: &mut Trace, _context: &Context) -> Result<()> {
-        if self.cpus.is_some() || self.gpus.is_some() {
-            trace.platform = Some(Platform::pool(self.cpus, self.gpus));
+    pub fn apply(&self, trace: &mut Trace, context: &Context) -> Result<()> {
+        if let Some(mut machine) = self.machine(trace.platform.take(), context)? {
+            machine.set_clock(trace.clock())?;
+            trace.notes.extend(&machine.notes);
+            trace.platform = Some(machine.platform);
         }
         Ok(())
     }
+
+    /// The platform that these options describe, or make of a log's `own`.
+    pub fn machine(&self, own: Option<Platform>, context: &Context) -> Result<Option<Machine>> {
+        let per_node = [
+            self.cpus_per_node.map(|it| it.0),
+            self.gpus_per_node.map(|it| it.0),
+            self.memory_per_node.map(|it| it.0),
+        ];
+        let is_pool = self.cpus.is_some() || self.gpus.is_some();
+        let mut machine = Machine::read(&self.platform, self.gpus_per_node, &context.progress)?;
+        let has_nodes = !machine.platform.groups.is_empty();
+        if has_nodes && (is_pool || self.nodes.is_some()) {
+            return Err(Error::usage(
+                "--platform and --cpus, --gpus or --nodes each describe a whole machine",
+            )
+            .hint("pass one of them; --cpus-per-node and the like fill in what a platform file leaves out"));
+        }
+        if !has_nodes {
+            let own = if is_pool { Some(Platform::pool(self.cpus, self.gpus)) } else { own };
+            let Some(own) = self.cut_into_nodes(own, per_node, is_pool)? else {
+                return if self.platform.is_empty() && self.pattern.is_none() {
+                    Ok(None)
+                } else {
+                    Err(no_nodes())
+                };
+            };
+            let Platform { slurm, tariff, .. } = machine.platform;
+            machine.platform =
+                Platform { slurm: slurm.or(own.slurm.clone()), tariff: tariff.or(own.tariff), ..own };
+        }
+        self.fill_in(&mut machine.platform, &mut machine.notes);
+        if machine.platform.nodes() > Platform::MOST_NODES {
+            return Err(Error::usage(format!("a platform may have at most {} nodes", Platform::MOST_NODES))
+                .hint("model a larger machine as one pool, with --cpus N"));
+        }
+        if Resource::ALL.iter().all(|it| machine.platform.total(*it).unwrap_or(0) == 0) {
+            return Err(Error::usage("the machine has no CPUs, GPUs or memory")
+                .hint("pass --cpus-per-node N or --gpus-per-node N for nodes, or --cpus N for one pool"));
+        }
+        if let Some(number) = self.pattern {
+            let pattern = Pattern::of_pai(number.into())?;
+            add_pattern(&mut machine.platform, pattern, self.spare_nodes.unwrap_or(0), context.seed);
+        }
+        Ok(Some(machine))
+    }
+
+    /// The nodes that the flags state. Where they give only the number or only the size, a pool
+    /// gives the other. `is_given` says that the pool is from flags too.
+    fn cut_into_nodes(
+        &self,
+        own: Option<Platform>,
+        per_node: [Option<i64>; 3],
+        is_given: bool,
+    ) -> Result<Option<Platform>> {
+        let like = |count| Platform {
+            groups: vec![NodeGroup { count, ..NodeGroup::default() }],
+            ..Platform::default()
+        };
+        let pool =
+            own.as_ref().filter(|own| own.nodes() == 1 && own.groups.len() == 1).map(|own| &own.groups[0]);
+        let totals = Resource::ALL.map(|resource| pool?.per_node(resource));
+        let both = (0..3).find_map(|at| totals[at].zip(per_node[at].filter(|each| *each > 0)));
+        let count = match (self.nodes, both) {
+            (Some(count), _) if !is_given && per_node != [None; 3] => return Ok(Some(like(count))),
+            (Some(count), _) => count,
+            (None, Some((total, each))) => (total / each).clamp(1, u32::MAX.into()) as u32,
+            (None, None) if own.is_none() && per_node != [None; 3] => return Err(no_nodes()),
+            (None, None) => return Ok(own),
+        };
+        let mut platform = like(count);
+        for resource in [Resource::Cpus, Resource::Gpus] {
+            let Some(total) = totals[resource as usize].filter(|_| count > 0) else { continue };
+            let each =
+                per_node[resource as usize].unwrap_or(total / i64::from(count) / Milli::ONE.0 * Milli::ONE.0);
+            if each * i64::from(count) != total {
+                return Err(Error::usage(format!("{} do not divide into such nodes", resource.show(total)))
+                    .hint(format!(
+                        "pass both --nodes N and --{}-per-node N, and no total",
+                        resource.name()
+                    )));
+            }
+            let group = &mut platform.groups[0];
+            *(if resource == Resource::Cpus { &mut group.cpus } else { &mut group.gpus }) = Some(Milli(each));
+        }
+        Ok(Some(platform))
+    }
+
+    fn fill_in(&self, platform: &mut Platform, notes: &mut Notes) {
+        for group in &mut platform.groups {
+            group.cpus = group.cpus.or(self.cpus_per_node);
+            group.gpus = group.gpus.or(self.gpus_per_node);
+            group.memory = group.memory.or(self.memory_per_node);
+        }
+        let given = [
+            self.cpus_per_node.map(|it| it.0),
+            self.gpus_per_node.map(|it| it.0),
+            self.memory_per_node.map(|it| it.0),
+        ];
+        for (resource, given) in Resource::ALL.into_iter().zip(given).filter(|(_, given)| given.is_some()) {
+            if platform.groups.iter().all(|group| group.per_node(resource) != given) {
+                notes.add(format!(
+                    "--{0}-per-node had no effect, since the platform states the {0} of every node",
+                    resource.name()
+                ));
+            }
+        }
+    }
+}
+
+fn no_nodes() -> Error {
+    Error::usage("nothing says how many nodes there are")
+        .hint("pass --nodes N, or a --platform that lists them")
+}
+
+/// Gives the pattern to all nodes but `spare` random ones, and keeps the order of the nodes.
+fn add_pattern(platform: &mut Platform, pattern: Option<Pattern>, spare: u32, seed: u64) {
+    let (nodes, mut random) = (platform.nodes() as usize, rand_pcg::Pcg64Mcg::seed_from_u64(seed));
+    let mut spared = vec![false; nodes];
+    rand::seq::index::sample(&mut random, nodes, nodes.min(spare as usize))
+        .iter()
+        .for_each(|it| spared[it] = true);
+    let mut rest = &spared[..];
+    for mut group in std::mem::take(&mut platform.groups) {
+        let (own, names, mut first) =
+            (rest.split_off(..group.count as usize), std::mem::take(&mut group.names), 0);
+        for alike in own.unwrap_or_default().chunk_by(|left, right| left == right) {
+            let count = alike.len() as u32;
+            let step = |(from, nodes): &(_, u32)| (*from, nodes.saturating_sub(first).min(count));
+            platform.groups.push(NodeGroup {
+                names: names.iter().skip(first as usize).take(alike.len()).cloned().collect(),
+                count,
+                in_service: group.in_service.iter().map(step).collect(),
+                pattern: pattern.clone().filter(|_| !alike[0]),
+                ..group.clone()
+            });
+            first += count;
+        }
+    }
+}
+
+/// A row for each kind of node, with what one such node has.
+pub fn describe_platform(platform: &Platform) -> Table {
+    const MOST_LETTERS: usize = 60;
+    let mut places = std::collections::HashMap::new();
+    let mut kinds: Vec<(&NodeGroup, i64, Vec<&str>)> = Vec::new();
+    for group in &platform.groups {
+        let kind = (group.cpus, group.gpus, group.memory, &group.gpu_type, &group.queues, &group.cluster);
+        let place = *places.entry(kind).or_insert_with(|| {
+            kinds.push((group, 0, Vec::new()));
+            kinds.len() - 1
+        });
+        kinds[place].1 += i64::from(group.count);
+        kinds[place].2.extend(group.names.iter().map(String::as_str));
+    }
+    let hosts = |names: &[&str]| match hostlist::compress(names) {
+        list if list.len() > MOST_LETTERS && names.len() > 1 => {
+            format!("{} and {} more", names[0], names.len() - 1)
+        }
+        list => list,
+    };
+    let groups = || kinds.iter().map(|kind| kind.0);
+    let mut table = Table::new(kinds.len(), Clock::default())
+        .with("nodes", Column::of(kinds.iter().map(|kind| Some(kind.1))))
+        .with("cpus", Column::of(groups().map(|group| group.cpus)))
+        .with("memory_mib", Column::of(groups().map(|group| group.memory)))
+        .with("gpus", Column::of(groups().map(|group| group.gpus)))
+        .with("gpu_type", Column::text(groups().map(|group| group.gpu_type.as_ref())))
+        .with("cluster", Column::text(groups().map(|group| group.cluster.as_ref())))
+        .with("queues", Column::text(groups().map(|group| Some(group.queues.join(" ")))))
+        .with("names", Column::text(kinds.iter().map(|kind| Some(hosts(&kind.2)))));
+    table.retain(|_, column| (0..column.len()).any(|row| column.is_known(row)));
+    table
 }

@@ -15,8 +15,15 @@ pub struct SummaryOptions {
     pub slowdown_bound: Option<Duration>,
 }
 
+impl SummaryOptions {
+    /// These options, with their defaults filled in.
+    pub fn settled(&self) -> jobtrace_analysis::SummaryOptions {
+        let slowdown_bound = self.slowdown_bound.unwrap_or(SLOWDOWN_BOUND);
+        jobtrace_analysis::SummaryOptions { warmup: self.warmup, slowdown_bound }
+    }
+}
+
 /// Summarizes a recorded or simulated trace.
 pub fn summary(trace: &Trace, options: &SummaryOptions) -> Summary {
-    let slowdown_bound = options.slowdown_bound.unwrap_or(SLOWDOWN_BOUND);
-    Summary::of(trace, &jobtrace_analysis::SummaryOptions { warmup: options.warmup, slowdown_bound })
+    Summary::of(trace, &options.settled())
 }

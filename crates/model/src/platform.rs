@@ -69,6 +69,38 @@ pub struct Pattern {
 }
 
 impl Pattern {
+    /// One of the patterns of Alibaba's PAI simulator, by its number. Number 0 leaves everything.
+    pub fn of_pai(number: i64) -> crate::Result<Option<Self>> {
+        const STEPS: [&[(i64, u8)]; 8] = [
+            &[],
+            &[(0, 100), (62, 60)],
+            &[(0, 60), (10, 100), (62, 60)],
+            &[(0, 100), (20, 90), (40, 80), (60, 70), (80, 60), (100, 50)],
+            &[(0, 50), (20, 60), (40, 70), (60, 80), (80, 90), (100, 100)],
+            &[
+                (0, 100),
+                (10, 90),
+                (20, 80),
+                (30, 70),
+                (40, 60),
+                (50, 50),
+                (70, 40),
+                (80, 70),
+                (90, 80),
+                (100, 90),
+                (110, 100),
+            ],
+            &[(0, 100), (20, 60), (50, 100), (60, 40), (110, 100)],
+            &[(0, 100), (20, 90), (50, 100), (60, 80), (110, 100)],
+        ];
+        let steps = usize::try_from(number).ok().and_then(|number| STEPS.get(number));
+        let steps = steps.ok_or_else(|| {
+            crate::Error::usage(format!("PAI has no pattern {number}")).hint("choose from 0 to 7")
+        })?;
+        let percents = steps.iter().map(|(from, percent)| (Duration::seconds(*from), *percent)).collect();
+        Ok((number > 0).then_some(Self { period: Duration::seconds(124), percents }))
+    }
+
     /// The percent left at `time`, and when that step ends.
     pub fn at(&self, time: Time) -> (u8, Time) {
         let offset = Duration(time.0.rem_euclid(self.period.0));
@@ -178,6 +210,12 @@ impl Platform {
         let own =
             self.groups.iter().flat_map(|group| (0..group.count as usize).map(|at| group.names.get(at)));
         own.enumerate().map(|(at, name)| name.cloned().unwrap_or_else(|| format!("node{at}"))).collect()
+    }
+
+    /// Replaces each of its times, as when it is put on another clock.
+    pub fn change_times(&mut self, change: impl Fn(Time) -> Time) {
+        let steps = self.groups.iter_mut().flat_map(|group| &mut group.in_service);
+        steps.for_each(|(from, _)| *from = change(*from));
     }
 
     /// Whether any group states `resource`.

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::{
     RequestId, Workload,
-    policy::{Policy, Scope, Shares, Spanning, Types},
+    policy::{Policy, Scope, Shares, Spanning},
 };
 
 /// So many equal pieces, each of which lies on one node.
@@ -162,27 +162,6 @@ impl Layout {
             None if platform.varies() => "it fits no nodes that are in service from then on".to_owned(),
             None => "its parts do not fit on the nodes".to_owned(),
         }
-    }
-}
-
-impl Types {
-    /// `request` with only those of its GPU types that bind.
-    fn bind(&self, request: &Request) -> Request {
-        let keep = |allowed: &mut Option<String>| match self {
-            Self::All => {}
-            Self::Only(binding) => {
-                let binds = |name: &str| binding.iter().any(|it| it.eq_ignore_ascii_case(name.trim()));
-                allowed.take_if(|allowed| !allowed.split('|').all(binds));
-            }
-        };
-        let mut request = request.clone();
-        for shape in &mut request.shapes {
-            shape.gpu_type = shape.gpu_type.take().or(request.gpu_type.clone());
-            keep(&mut shape.gpu_type);
-        }
-        keep(&mut request.gpu_type);
-        request.gpu_type.take_if(|_| !request.shapes.is_empty());
-        request
     }
 }
 

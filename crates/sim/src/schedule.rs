@@ -10,7 +10,7 @@ use crate::{
     devices::Devices,
     estimate::Estimator,
     ledger::{Outcomes, PastRun},
-    policy::Overrun,
+    policy::{Overrun, Types},
     workload::Skip,
 };
 
@@ -55,6 +55,9 @@ impl Schedule<'_> {
         // These describe the recorded runs.
         for key in [job::ELAPSED.name, job::OVERHEAD.name, job::SWF_ORIGINAL.name, job::ALLOCATION.name] {
             table.remove(key);
+        }
+        if self.policy.types != Types::All {
+            self.policy.types.unbind(&mut table);
         }
         let ran = |job: usize| (ends[job] != Time::NEVER).then_some(job);
         let time = |times: &[Time]| Column::of(rows.map(|job| Some(times[ran(job)?])));

@@ -56,6 +56,17 @@ impl Console {
         Ok(())
     }
 
+    /// Prints a summary to standard error, where standard output holds something else.
+    pub fn print_summary_aside(&self, summary: &Summary) {
+        self.bar.clear();
+        if self.json {
+            writeln!(io::stderr(), "{:#}", summary.to_json()).ok();
+        } else {
+            write!(io::stderr(), "{}", summary_text::render(summary)).ok();
+            self.notes(&summary.notes);
+        }
+    }
+
     pub fn notes(&self, notes: &Notes) {
         self.bar.clear();
         for note in notes.iter() {

@@ -75,7 +75,7 @@ impl ReadOptions {
 
     /// The files that these options read, besides the traces.
     pub fn other_inputs(&self) -> Vec<PathBuf> {
-        self.shape.join.iter().cloned().collect()
+        self.shape.join.iter().chain(&self.platform.platform).cloned().collect()
     }
 
     /// How files are parsed under these options.

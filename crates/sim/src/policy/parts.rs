@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use jobtrace_model::{Duration, Error, Milli, Result};
+use jobtrace_model::{Column, Duration, Error, Milli, Request, Result, Shape, Table, job};
 
 use super::{choices, same_word};
 use crate::Need;
@@ -101,6 +101,39 @@ pub enum Types {
     All,
     /// Just these; a job that allows another type may use any.
     Only(Vec<String>),
+}
+
+impl Types {
+    fn binds(&self, allowed: &str) -> bool {
+        let Self::Only(binding) = self else { return true };
+        allowed.split('|').all(|name| binding.iter().any(|it| it.eq_ignore_ascii_case(name.trim())))
+    }
+
+    /// `request` with only those of its GPU types that bind.
+    pub(crate) fn bind(&self, request: &Request) -> Request {
+        let mut request = request.clone();
+        for shape in &mut request.shapes {
+            shape.gpu_type = shape.gpu_type.take().or(request.gpu_type.clone()).filter(|it| self.binds(it));
+        }
+        request.gpu_type.take_if(|allowed| !request.shapes.is_empty() || !self.binds(allowed));
+        request
+    }
+
+    /// Clears the GPU types that do not bind, so that a schedule states what it had to respect.
+    pub(crate) fn unbind(&self, jobs: &mut Table) {
+        let types =
+            jobs.text(job::GPU_TYPE).map(|it| if self.binds(it) { it.to_owned() } else { String::new() });
+        let shapes = jobs.text(job::SHAPES).map(|cell| {
+            let shapes = Shape::parse_list(cell).unwrap_or_default().into_iter();
+            let shapes = shapes.map(|it| Shape { gpu_type: it.gpu_type.filter(|it| self.binds(it)), ..it });
+            shapes.map(|shape| shape.to_string()).collect::<Vec<_>>().join(" ")
+        });
+        for (key, text) in
+            [(job::GPU_TYPE, types), (job::SHAPES, shapes)].into_iter().filter(|it| !it.1.is_empty())
+        {
+            jobs.set(key.name, Column::Text(text));
+        }
+    }
 }
 
 impl FromStr for Types {

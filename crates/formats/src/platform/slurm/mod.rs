@@ -11,7 +11,6 @@ mod sinfo;
 mod tests;
 
 use std::{
-    io::Read,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -21,11 +20,9 @@ use jobtrace_model::{
     slurm::{Association, Partition, Slurm},
 };
 
+use super::files::read_text;
 use crate::Source;
 use listing::Listing;
-
-/// The largest file that is read. The `scontrol show nodes` of 100,000 nodes takes half of this.
-const LARGEST: u64 = 256 << 20;
 
 /// Whether a file that begins with `head` is one that [`Cluster::add`] reads.
 pub fn recognizes(head: &[u8]) -> bool {
@@ -92,15 +89,4 @@ impl Cluster {
             partitions.len() - 1
         })
     }
-}
-
-fn read_text(source: Source) -> Result<String> {
-    let (name, mut bytes) = (source.name().to_owned(), Vec::new());
-    source.take(LARGEST + 1).read_to_end(&mut bytes).map_err(|error| Error::from(error).in_file(&name))?;
-    if bytes.len() as u64 > LARGEST {
-        return Err(
-            Error::input("it is over 256 MiB, too large for a description of a cluster").in_file(name)
-        );
-    }
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -1,11 +1,15 @@
 //! The commands, one file each.
 
+mod compare;
 mod completions;
 mod convert;
 mod list;
+mod platform;
 mod plot;
+mod simulate;
 mod summary;
 mod table;
+mod verify;
 
 use jobtrace_model::Result;
 
@@ -33,6 +37,10 @@ commands! {
     Summary(summary),
     Table(table),
     Convert(convert),
+    Simulate(simulate),
+    Compare(compare),
+    Verify(verify),
+    Platform(platform),
     Plot(plot),
     List(list),
     Completions(completions),

@@ -1,0 +1,73 @@
+//! `jobtrace compare`
+
+use std::path::PathBuf;
+
+use jobtrace_analysis::Summary;
+use jobtrace_model::Table;
+use jobtrace_sim::Policy;
+use jobtrace_study::Contender;
+
+use crate::{CompareOptions, Context, Output, ReadOptions, Result, WriteOptions, cli::Console};
+
+/// Set policies, or recorded schedules, side by side
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The log, perhaps compressed, or - for standard input; several stand side by side
+    #[arg(value_name = "TRACE", required = true)]
+    traces: Vec<PathBuf>,
+    /// Read several files as one trace
+    #[arg(long)]
+    merge: bool,
+    /// Write the table here
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    compare: CompareOptions,
+    #[command(flatten)]
+    write: WriteOptions,
+    #[command(flatten)]
+    read: ReadOptions,
+}
+
+pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Result<()> {
+    let inputs = [arguments.traces.clone(), arguments.read.other_inputs()].concat();
+    let output =
+        arguments.output.as_ref().map(|path| Output::new(path, &inputs, &arguments.write)).transpose()?;
+    let mut wanted = Policy::default().columns();
+    for contender in arguments.compare.contenders()? {
+        if let Contender::Policy(policy) = contender {
+            wanted.extend(policy.columns());
+        }
+    }
+    let read =
+        arguments.read.wanting(wanted.iter().map(String::as_str).chain(Summary::COLUMNS.iter().copied()));
+    let traces = crate::read_each(&arguments.traces, arguments.merge, &read, context)?;
+    let comparison = crate::compare(&traces, &arguments.compare, context)?;
+    match &output {
+        Some(output) => output.write_table(&comparison.to_table())?,
+        None if console.json => return console.print_json(&comparison.to_json()),
+        None if console.is_for_people() && arguments.write.columns.is_none() => {
+            console.print_table(&narrow(comparison.to_table()))?
+        }
+        None => console.print_table(&arguments.write.select(&comparison.to_table())?)?,
+    }
+    console.notes(&comparison.notes);
+    Ok(())
+}
+
+/// The table as it fits a terminal: with short names, and without counts that are all zero.
+fn narrow(table: Table) -> Table {
+    let both = table.column("cpu_utilization").is_some() && table.column("gpu_utilization").is_some();
+    let mut narrow = Table::new(table.len(), table.clock.clone());
+    for (name, column) in table.columns() {
+        let name = match name {
+            "rejected" | "skipped" if (0..table.len()).all(|row| column.to_f64(row) == Some(0.0)) => continue,
+            "mean_turnaround" => "turnaround",
+            "mean_bounded_slowdown" => "slowdown",
+            "cpu_utilization" | "gpu_utilization" if !both => "utilization",
+            name => name,
+        };
+        narrow.set(name, column.clone());
+    }
+    narrow
+}

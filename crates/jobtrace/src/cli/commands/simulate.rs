@@ -1,0 +1,57 @@
+//! `jobtrace simulate`
+
+use std::path::PathBuf;
+
+use jobtrace_analysis::Summary;
+use jobtrace_study::Contender;
+
+use crate::{
+    Context, Output, ReadOptions, Result, SimulateOptions, SummaryOptions, WriteOptions, cli::Console,
+};
+
+/// Replay a log under a policy: print the summary, and write the schedule
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The log, perhaps compressed, or - for standard input; several files are one trace
+    #[arg(value_name = "TRACE", required = true)]
+    traces: Vec<PathBuf>,
+    #[command(flatten)]
+    replay: SimulateOptions,
+    /// Write the schedule here; with - it goes to standard output, and the summary to standard error
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    write: WriteOptions,
+    #[command(flatten)]
+    statistics: SummaryOptions,
+    #[command(flatten)]
+    read: ReadOptions,
+}
+
+pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Result<()> {
+    let inputs = [arguments.traces.clone(), arguments.read.other_inputs()].concat();
+    let output =
+        arguments.output.as_ref().map(|path| Output::new(path, &inputs, &arguments.write)).transpose()?;
+    let written = if output.is_some() { arguments.write.columns.clone() } else { Some(Vec::new()) };
+    let (mut read, mut replay) = (arguments.read.clone(), arguments.replay.clone());
+    if let (Contender::Policy(policy), Some(written)) = (replay.contender()?, written) {
+        replay.no_allocations = !written.iter().any(|name| name == "allocation" || name == "nodes");
+        read = read.wanting(
+            policy
+                .columns()
+                .iter()
+                .chain(&written)
+                .map(String::as_str)
+                .chain(Summary::COLUMNS.iter().copied()),
+        );
+    }
+    let schedule = crate::simulate(&crate::read(&arguments.traces, &read, context)?, &replay, context)?;
+    let write = || output.as_ref().map(|output| output.write_trace(&schedule, context)).transpose();
+    let (left_out, mut summary) = rayon::join(write, || crate::summary(&schedule, &arguments.statistics));
+    summary.notes.extend(&left_out?.unwrap_or_default());
+    if output.is_some_and(|output| output.is_stdout()) {
+        console.print_summary_aside(&summary);
+        return Ok(());
+    }
+    console.print_summary(&summary)
+}

@@ -1,0 +1,40 @@
+//! Schedules side by side.
+
+use jobtrace_model::Result;
+use jobtrace_study::{Comparing, Comparison, Contender};
+
+use crate::{Context, Named, SummaryOptions};
+
+/// The options of a comparison.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct CompareOptions {
+    /// NAME[:key=value,...], or `recorded` for the log as it happened; repeat it for each. See
+    /// `jobtrace list policies` [default: the classic ones for one log, recorded for several]
+    #[arg(short, long, value_name = "POLICY")]
+    pub policy: Vec<String>,
+    /// How statistics are taken.
+    #[command(flatten)]
+    pub statistics: SummaryOptions,
+    /// Whether the result keeps the schedules, and not just their summaries.
+    #[arg(skip)]
+    pub keep: bool,
+}
+
+impl CompareOptions {
+    /// The policies that are named.
+    pub fn contenders(&self) -> Result<Vec<Contender>> {
+        self.policy.iter().map(|policy| policy.parse()).collect()
+    }
+}
+
+/// Sets the schedules of named traces side by side, under each policy.
+pub fn compare(traces: &[Named], options: &CompareOptions, context: &Context) -> Result<Comparison> {
+    let contenders = match traces {
+        _ if !options.policy.is_empty() => options.contenders()?,
+        [only] => Contender::usual(&only.trace)?,
+        _ => vec![Contender::Recorded],
+    };
+    let (statistics, progress) = (options.statistics.settled(), context.progress.clone());
+    let traces: Vec<_> = traces.iter().map(|it| (it.name.clone(), it.trace.clone())).collect();
+    Comparing { statistics, keep: options.keep, seed: context.seed, progress }.run(&traces, &contenders)
+}
