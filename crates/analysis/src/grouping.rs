@@ -28,13 +28,17 @@ impl Grouping {
     /// Groups the rows of a table by all of its columns.
     pub fn of(keys: &Table) -> Self {
         let ranks = keys.columns().map(|(name, column)| rank(name, column));
-        let Some((ids, count)) = ranks.reduce(|(outer, _), (inner, count)| {
-            rank_numbers(outer.len(), |row| {
-                Some(i64::from(outer[row]) * count as i64 + i64::from(inner[row]))
-            })
-        }) else {
-            return Self::whole(&keys.clock);
+        let combine = |outer: Ranks, inner: Ranks| match (outer.1, inner.1) {
+            (1, _) => inner,
+            (_, 1) => outer,
+            (_, count) => rank_numbers(keys.len(), |row| {
+                Some(i64::from(outer.0[row]) * count as i64 + i64::from(inner.0[row]))
+            }),
         };
+        let Some((ids, count)) = ranks.reduce(combine) else { return Self::whole(&keys.clock) };
+        if count == 1 {
+            return Self { keys: keys.take(&[0]), ids: Vec::new() };
+        }
         let (mut examples, mut missing) = (vec![u32::MAX; count], count);
         for (row, id) in (0..).zip(&ids) {
             if examples[*id as usize] == u32::MAX {
@@ -69,8 +73,11 @@ impl Grouping {
     }
 }
 
-/// The place of each row's value among the distinct values, and how many those are.
-fn rank(name: &str, column: &Column) -> (Vec<u32>, usize) {
+/// The place of each row's value among the distinct values, and how many those are. If there is
+/// just one, the places may be left out.
+type Ranks = (Vec<u32>, usize);
+
+fn rank(name: &str, column: &Column) -> Ranks {
     match column {
         Column::Numbers(numbers) => rank_numbers(column.len(), |row| numbers.values().get(row)),
         Column::Floats(_) => rank_numbers(column.len(), |row| {
@@ -80,7 +87,7 @@ fn rank(name: &str, column: &Column) -> (Vec<u32>, usize) {
     }
 }
 
-fn rank_numbers(rows: usize, value: impl Fn(usize) -> Option<i64> + Sync) -> (Vec<u32>, usize) {
+fn rank_numbers(rows: usize, value: impl Fn(usize) -> Option<i64> + Sync) -> Ranks {
     let mut seen = FxHashMap::default();
     let mut distinct = Vec::new();
     let mut code = |value| {
@@ -97,7 +104,7 @@ fn rank_numbers(rows: usize, value: impl Fn(usize) -> Option<i64> + Sync) -> (Ve
     (ranks, distinct.len())
 }
 
-fn rank_text(name: &str, text: &Text) -> (Vec<u32>, usize) {
+fn rank_text(name: &str, text: &Text) -> Ranks {
     let unknown = text.words().len();
     let code = |row| text.code(row).map_or(unknown, |code| code as usize);
     let mut used = vec![false; unknown + 1];
@@ -117,8 +124,9 @@ fn rank_text(name: &str, text: &Text) -> (Vec<u32>, usize) {
         count += 1;
     }
     places[unknown] = count;
-    let ranks = (0..text.len()).into_par_iter().map(|row| places[code(row)]).collect();
-    (ranks, count as usize + usize::from(used[unknown]))
+    let count = count as usize + usize::from(used[unknown]);
+    let rows = if count > 1 { text.len() } else { 0 };
+    ((0..rows).into_par_iter().map(|row| places[code(row)]).collect(), count)
 }
 
 /// Compares text with the numbers in it as numbers, so that `n2` comes before `n10`.

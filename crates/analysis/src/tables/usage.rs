@@ -1,7 +1,8 @@
 //! What was running and what was waiting, against capacity, over time.
 
 use jobtrace_model::{
-    Column, Duration, NodeGroup, Notes, Resource, Result, Span, Steps, Table, Time, Trace, Unit, job,
+    Column, Duration, NodeGroup, Notes, Part, Request, Resource, Result, Span, Steps, Table, Time, Trace,
+    Unit, job,
 };
 use rayon::prelude::*;
 
@@ -104,16 +105,19 @@ impl Capacities {
     fn of(trace: &Trace, keys: &Table, span: Span) -> Self {
         let [queue, cluster, gpu_type] = [job::QUEUE, job::CLUSTER, job::GPU_TYPE].map(|key| keys.text(key));
         let of_group = |group: usize| {
-            let open = |nodes: &NodeGroup| {
-                let cluster = cluster.get(group).zip(nodes.cluster.as_deref());
-                let types = gpu_type.get(group).zip(nodes.gpu_type.as_deref());
-                queue.get(group).is_none_or(|queue| nodes.serves(Some(queue)))
-                    && cluster.is_none_or(|(ours, theirs)| ours == theirs)
-                    && types.is_none_or(|(ours, theirs)| {
-                        ours.split('|').any(|it| it.eq_ignore_ascii_case(theirs))
-                    })
+            let [queue, cluster, gpu_type] =
+                [&queue, &cluster, &gpu_type].map(|it| it.get(group).map(str::to_owned));
+            let request = Request { queue, cluster, ..Request::default() };
+            let part = Part { count: 1, each: [0; 3], gpu_type };
+            // Jobs of no queue, or of any, are set against the nodes of all queues.
+            let may_use = |nodes: &NodeGroup| {
+                let queue = request.queue.clone().or_else(|| nodes.queues.first().cloned());
+                Request { queue, ..request.clone() }.may_use(nodes)
             };
-            let platform = trace.platform.as_ref().map(|platform| platform.only(open));
+            let platform = trace
+                .platform
+                .as_ref()
+                .map(|platform| platform.only(|it| may_use(it) && part.accepts(it, platform)));
             Resource::ALL.map(|resource| platform.as_ref()?.capacity(resource, span))
         };
         let alike = queue.is_empty() && cluster.is_empty() && gpu_type.is_empty();

@@ -37,7 +37,9 @@ impl<'a> Scope<'a> {
             let extent = Stays::of(trace).instants()?;
             Some(Grid::days(extent, trace.clock()).map_or(extent, |days| days.span()))
         });
-        let span = days.filter(|_| !trace.is_empty()).map(|days| trace.window.or(days)).unwrap_or_default();
+        let asked = days.map(|days| (days, trace.window.or(days))).filter(|_| !trace.is_empty());
+        let span = asked.filter(|(days, asked)| asked.within(*days).length() > Duration::ZERO);
+        let span = span.map(|(_, asked)| asked).unwrap_or_default();
         Ok(Self { trace, names: (0..clusters.len()).map(name).collect(), clusters, span })
     }
 

@@ -34,7 +34,7 @@ pub fn helios_monthly_jobs(trace: &Trace, _: &TableOptions, notes: &mut Notes) -
         let kinds = [true, gpus > Milli::ZERO, gpus > Milli::ONE];
         (scope.clusters.group(row), kinds.map(|is| i64::from(is && counted.has(row))))
     });
-    let names = if trace.is_empty() { &[] } else { &scope.names[..] };
+    let names = if scope.span.length() == Duration::ZERO { &[] } else { &scope.names[..] };
     let mut table =
         Table::new(names.len(), trace.clock().clone()).with("id", Column::text(names.iter().map(Some)));
     // Each column as a sum of the counts of all jobs, GPU jobs, and jobs of several GPUs.

@@ -1,1 +1,5 @@
 //! `summary` and `table`.
+
+mod real;
+mod summary;
+mod tables;
