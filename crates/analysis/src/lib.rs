@@ -1,5 +1,6 @@
 //! Tables and figures from traces, recorded or simulated alike.
 
+pub mod energy;
 pub mod explain;
 mod grid;
 mod grouping;
@@ -16,7 +17,9 @@ mod verify;
 pub use grid::{Every, Grid, MOST_ROWS};
 pub use grouping::Grouping;
 pub use layout::{Block, Gap, Layout, Rows, main_resource};
-pub use summary::{Fairness, Load, Oddity, Statistics, Summary, SummaryOptions, Warmup, time_mean};
+pub use summary::{
+    Fairness, LeaseCounts, Load, Oddity, Statistics, Summary, SummaryOptions, Warmup, time_mean,
+};
 pub use tables::{TABLES, TableKind, TableOptions};
 pub use verify::{Verdict, Violation, verify};
 

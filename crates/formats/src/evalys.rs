@@ -35,7 +35,7 @@ const WORKLOAD: Key<Text> = Key::new("workload_name");
 
 fn read(source: Source, options: &ParseOptions) -> Result<Trace> {
     let layout = DIALECT.find_layout(source.head(), options)?;
-    let options = &options.also_wanting(&[job::ID.name, WORKLOAD.name]);
+    let options = &options.also_wanting(&[job::ID.name, WORKLOAD.name, "consumed_energy"]);
     let rules = |jobs: &mut Jobs| Allocations {
         success: layout.position("success"),
         resources: layout.position("allocated_resources").or(layout.position("allocated_processors")),

@@ -15,6 +15,7 @@ pub const FORMATS: &[Format] = &[
     crate::helios::FORMAT,
     crate::pai::SIMULATOR,
     crate::evalys::FORMAT,
+    crate::batsim::POWER,
     crate::csv::FORMAT,
     crate::swf::FORMAT,
     crate::lwf::TEXT,
@@ -46,6 +47,8 @@ pub struct ParseOptions {
     pub date_format: Option<String>,
     /// How numbers are written.
     pub decimal_mark: Option<DecimalMark>,
+    /// The P-states in which Batsim's machines sleep; if empty, those that follow switching off.
+    pub sleep_states: Vec<i64>,
 }
 
 impl ParseOptions {

@@ -53,6 +53,13 @@ pub(crate) fn concatenate(mut parts: Vec<(String, Trace)>) -> Result<Trace> {
     for (name, part) in &parts {
         part.notes.iter().for_each(|note| whole.notes.add(format!("{name}: {note}")));
     }
+    if let Some((name, _)) =
+        parts.iter().find(|(_, part)| !std::sync::Arc::make_mut(&mut whole.power).complete(&part.power))
+    {
+        return Err(Error::input("another file has given these power figures")
+            .in_file(name)
+            .hint("give the files of one run"));
+    }
     let mut stated: Vec<&Platform> = Vec::new();
     for platform in parts.iter().filter_map(|(_, part)| part.platform.as_ref()) {
         if !stated.contains(&platform) {

@@ -1,8 +1,8 @@
 //! How fast nodes are and what they draw: the figures of a platform, and the formulas over them.
 
-use std::iter::repeat_n;
+use std::{iter::repeat_n, str::FromStr};
 
-use crate::{Duration, Key, NodeGroup, Platform, Resource, Trace, Unit, job};
+use crate::{Duration, Error, Key, NodeGroup, Platform, Resource, Result, Trace, Unit, job};
 
 /// The column with the floating-point operations that each CPU of a job performs.
 pub const OPERATIONS: &str = "operations";
@@ -79,6 +79,39 @@ pub struct Watts {
     pub asleep: f64,
 }
 
+impl Watts {
+    /// The most that a file may state for one node or part of one.
+    pub const MOST: f64 = 1e9;
+
+    /// Those of `count` such things together.
+    pub fn times(self, count: f64) -> Self {
+        Self { idle: self.idle * count, busy: self.busy * count, asleep: self.asleep * count }
+    }
+}
+
+/// `IDLE,BUSY` or `IDLE,BUSY,ASLEEP`.
+impl FromStr for Watts {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let number = |word: &str| {
+            word.trim()
+                .trim_end_matches(['W', 'w'])
+                .trim()
+                .parse()
+                .ok()
+                .filter(|it| (0.0..=Self::MOST).contains(it))
+        };
+        match text.split([',', ':']).map(number).collect::<Option<Vec<f64>>>().as_deref() {
+            Some(&[idle, busy]) if idle <= busy => Ok(Self { idle, busy, asleep: 0.0 }),
+            Some(&[idle, busy, asleep]) if idle <= busy => Ok(Self { idle, busy, asleep }),
+            _ => Err(Error::usage(
+                "give the watts when idle, when busy and perhaps when asleep, such as 200,650,15",
+            )),
+        }
+    }
+}
+
 /// A network link. Replays ignore links; SimGrid's files need them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Link {
@@ -88,8 +121,14 @@ pub struct Link {
     pub latency: String,
 }
 
+impl Default for Link {
+    fn default() -> Self {
+        Self { bandwidth: "10Gbps".to_owned(), latency: "50us".to_owned() }
+    }
+}
+
 /// Where nodes stand in the network. A job may span zones.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Zone {
     /// The name that the nodes behind one router share.
     pub name: String,
@@ -136,6 +175,14 @@ impl NodeGroup {
             + processors.iter().map(|processor| processor.watts_with(0)).sum::<f64>()
     }
 
+    /// What one node draws when all of it is in use.
+    pub fn busy_watts(&self) -> f64 {
+        let Hardware { watts, gpu_watts, processors, .. } = &self.hardware;
+        watts.unwrap_or_default().busy
+            + gpu_watts.unwrap_or_default().busy * self.gpu_count()
+            + processors.iter().filter_map(|processor| processor.watts).sum::<f64>()
+    }
+
     /// What one node draws while asleep.
     pub fn asleep_watts(&self) -> f64 {
         let Hardware { watts, gpu_watts, .. } = &self.hardware;
@@ -162,6 +209,22 @@ impl Platform {
     /// Whether any node states its watts.
     pub fn states_power(&self) -> bool {
         self.groups.iter().any(|group| group.hardware.states_power())
+    }
+
+    /// Its zones, each with its groups. A group that states none is in one named for its cluster. Only
+    /// neighbors share a zone, so that nodes keep their order.
+    pub fn zones(&self) -> Vec<(Zone, Vec<&NodeGroup>)> {
+        let mut zones: Vec<(Zone, Vec<&NodeGroup>)> = Vec::new();
+        for group in self.groups.iter().filter(|group| group.count > 0) {
+            let name = || group.cluster.clone().unwrap_or_else(|| "cluster".to_owned());
+            let zone =
+                group.hardware.zone.clone().unwrap_or_else(|| Zone { name: name(), ..Zone::default() });
+            match zones.last_mut() {
+                Some((last, groups)) if *last == zone => groups.push(group),
+                _ => zones.push((zone, vec![group])),
+            }
+        }
+        zones
     }
 
     /// The mean GFLOPS of all cores that state theirs. A recorded run time holds on such a core.

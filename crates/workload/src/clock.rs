@@ -7,6 +7,7 @@ use jobtrace_model::{Clock, Duration, Error, Result, Time, Trace, job};
 /// Replaces every time that a trace holds, in its jobs or elsewhere.
 fn move_times(trace: &mut Trace, to: impl Fn(Time) -> Time + Sync) {
     trace.change_tables(|table| table.move_times(&to));
+    std::sync::Arc::make_mut(&mut trace.power).move_times(&to);
     move_platform(trace, &to);
     let power = Arc::make_mut(&mut trace.power);
     let spans = power.spans.iter_mut().flat_map(|it| [&mut it.span.begin, &mut it.span.end]);
@@ -55,7 +56,12 @@ pub fn set_origin(trace: &mut Trace, origin: Time) -> Result<()> {
 pub fn rebase(trace: &mut Trace, first: Duration) {
     let earliest = |key| trace.jobs.values(key).known().filter(|time| trace.window.contains(*time)).min();
     let Some(earliest) = earliest(job::SUBMIT).or_else(|| earliest(job::START)) else { return };
-    let shift = earliest - (Time::ZERO + first);
+    count_from(trace, earliest - first);
+}
+
+/// Puts the trace on a relative clock whose 0 is `zero`. Its times keep their dates.
+pub fn count_from(trace: &mut Trace, zero: Time) {
+    let shift = zero - Time::ZERO;
     let origin = trace.clock().origin().map(|origin| origin + shift);
     move_times(trace, |time| time - shift);
     set_clock(trace, &Clock::Relative { origin, zone: trace.clock().zone().cloned() });

@@ -4,12 +4,14 @@ mod anonymize;
 mod arrivals;
 mod clock;
 mod join;
+mod leases;
 mod select;
 mod sizes;
 
 pub use anonymize::anonymize;
 pub use arrivals::{offered_load, stretch, stretch_to_load};
-pub use clock::{rebase, set_origin, set_zone};
+pub use clock::{count_from, rebase, set_origin, set_zone};
 pub use join::join;
+pub use leases::{set_memory_per_cpu, set_preemptible};
 pub use select::{Sample, head, sample};
 pub use sizes::{Factor, Limits, clamp, scale_cpus, size_from_request};

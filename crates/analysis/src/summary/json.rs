@@ -62,6 +62,23 @@ impl Summary {
             "restarts": self.restarts,
             "lost_cpu_hours": self.lost_cpu_hours,
             "lost_gpu_hours": self.lost_gpu_hours,
+            "leases": self.leases.as_ref().map(|leases| json!({
+                "kinds": leases.kinds.iter().map(|(kind, count)| (kind.name().to_owned(), json!(count))).collect::<Map<_, _>>(),
+                "images": leases.images.iter().map(|(name, count)| (name.clone(), json!(count))).collect::<Map<_, _>>(),
+            })),
+            "energy": self.energy.map(|energy| json!({
+                "kwh": energy.kwh(),
+                "joules": number(energy.joules),
+                "mean_watts": energy.mean_watts(),
+                "peak_watts": energy.peak_watts,
+                "edp": energy.delay_product(),
+            })),
+            "sleep": self.sleep.map(|sleep| json!({
+                "mean_nodes": sleep.mean_nodes,
+                "wake_ups": sleep.wake_ups,
+                "saved_kwh": sleep.saved_kwh,
+                "added_wait": sleep.added_wait.map(|wait| number(wait.to_f64())),
+            })),
             "oddities": self.oddities.as_ref().map(|oddities| {
                 let each = oddities.iter().map(|it| json!({"kind": it.kind, "count": it.count, "text": it.text}));
                 each.collect::<Vec<_>>()

@@ -63,14 +63,18 @@ impl Load {
 
 /// The work in `span` if no job waited: by time limits, and by run times. A job with no limit counts
 /// with its run time in both; `None` if no job has one.
-fn demand(trace: &Trace, resource: Resource, span: Span) -> Option<(i128, i128)> {
+pub(crate) fn demand(trace: &Trace, resource: Resource, span: Span) -> Option<(i128, i128)> {
     let jobs = &trace.jobs;
-    let [submit, eligible] = [job::SUBMIT, job::ELIGIBLE].map(|key| jobs.values(key));
+    let [submit, eligible, asked] =
+        [job::SUBMIT, job::ELIGIBLE, job::REQUESTED_START].map(|key| jobs.values(key));
     let [runtime, elapsed, limit] = [job::RUNTIME, job::ELAPSED, job::TIME_LIMIT].map(|key| jobs.values(key));
     let amount = resource.held(jobs);
     limit.known().find(|limit| *limit != Duration::UNLIMITED).and(amount.known().next())?;
     let work = |row: usize| {
-        let (begin, ran) = (eligible.get(row).or(submit.get(row))?, runtime.get(row).or(elapsed.get(row))?);
+        let (begin, ran) = (
+            asked.get(row).or(eligible.get(row)).or(submit.get(row))?,
+            runtime.get(row).or(elapsed.get(row))?,
+        );
         let (limit, amount) =
             (limit.get(row).filter(|it| *it != Duration::UNLIMITED).unwrap_or(ran), amount.get(row)?);
         let within = |length| Span { begin, end: begin + length }.within(span).length();

@@ -1,6 +1,7 @@
 //! The figures that describe a whole trace.
 
 mod json;
+mod leases;
 mod load;
 mod oddities;
 mod statistics;
@@ -14,12 +15,19 @@ use jobtrace_model::{
     job,
 };
 
+pub use leases::LeaseCounts;
 pub use load::Load;
+pub(crate) use load::demand;
 pub use oddities::Oddity;
 pub use statistics::{Statistics, time_mean};
 pub use warmup::Warmup;
 
-use crate::{Grouping, ledger::Ledger, main_resource, parallel};
+use crate::{
+    Grouping,
+    energy::{Energy, Sleep},
+    ledger::Ledger,
+    main_resource, parallel,
+};
 use statistics::Sample;
 
 /// How the statistics of a [`Summary`] are taken.
@@ -93,6 +101,12 @@ pub struct Summary {
     pub lost_cpu_hours: Option<f64>,
     /// The same in GPU-hours.
     pub lost_gpu_hours: Option<f64>,
+    /// The leases by kind and disk image, if the trace speaks of leases.
+    pub leases: Option<LeaseCounts>,
+    /// The energy, if it was measured or the platform states its watts.
+    pub energy: Option<Energy>,
+    /// How much nodes slept, if that is known.
+    pub sleep: Option<Sleep>,
     /// What is odd in the log, if [`Summary::with_oddities`] has looked.
     pub oddities: Option<Vec<Oddity>>,
     /// Every assumption and repair.
@@ -116,6 +130,10 @@ impl Summary {
         "memory_mib",
         "time_limit",
         "overhead",
+        "lease",
+        "requested_start",
+        "deadline",
+        "image",
     ];
 
     /// Summarizes a trace.
@@ -176,6 +194,12 @@ impl Summary {
             restarts: jobs.runs.jobs.len() - jobs.runs.jobs.chunk_by(|left, right| left == right).count(),
             lost_cpu_hours: lost(Resource::Cpus),
             lost_gpu_hours: lost(Resource::Gpus),
+            leases: LeaseCounts::of(&jobs.jobs),
+            energy: Energy::of(trace, &mut notes).unwrap_or_else(|error| {
+                notes.add(format!("the energy is unknown: {error}"));
+                None
+            }),
+            sleep: Sleep::of(trace),
             oddities: None,
             notes,
         }

@@ -4,10 +4,12 @@ mod concentration;
 mod cumulative_wait;
 mod cycle;
 mod distribution;
+mod energy;
 mod fragmentation;
 mod free;
 mod groups;
 mod helios;
+mod leases;
 mod options;
 mod periods;
 mod throughput;
@@ -20,6 +22,7 @@ pub use concentration::concentration;
 pub use cumulative_wait::cumulative_wait;
 pub use cycle::cycle;
 pub use distribution::distribution;
+pub use energy::{energy, node_states};
 pub use fragmentation::fragmentation;
 pub use free::{free_intervals, free_slots, gaps};
 pub use groups::groups;
@@ -29,6 +32,7 @@ pub use helios::{
     throughput::helios_throughput,
     users::helios_users,
 };
+pub use leases::leases;
 pub use options::TableOptions;
 pub use periods::periods;
 pub use throughput::throughput;
@@ -56,6 +60,9 @@ pub const TABLES: &[TableKind] = &[
     helios::users::KIND,
     helios::monthly::JOBS,
     helios::monthly::UTILIZATION,
+    energy::ENERGY,
+    energy::NODE_STATES,
+    leases::KIND,
 ];
 
 /// The columns that any table may look at, and that derived columns are made from.

@@ -29,7 +29,7 @@ pub struct TableOptions {
     /// The power of the gaps in the fragmentation, from 1 to 16 [default: 2]
     #[arg(long, value_name = "P", value_parser = exponent)]
     pub exponent: Option<f64>,
-    /// The length of the periods [default: 1d]
+    /// The length of the periods [default: 1d]; for leases, of the time over which demand counts
     #[arg(long, value_name = "DURATION", value_parser = length)]
     pub length: Option<Duration>,
     /// Just the periods near this utilization, such as 0.7 or 70%

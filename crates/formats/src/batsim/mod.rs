@@ -1,5 +1,6 @@
 //! Batsim's files: workloads as JSON, plain or in HDeepRM's flavor, and schedules as its jobs CSV.
 
+mod power;
 mod profiles;
 mod reader;
 pub(crate) mod schedule;
@@ -34,4 +35,12 @@ pub(crate) const HDEEPRM: Format = Format {
     extensions: &[],
     reader: Some(Reader { recognizes: |_| false, read: reader::read }),
     writer: Some(Writer::Workloads(writer::write_hdeeprm)),
+};
+
+pub(crate) const POWER: Format = Format {
+    name: "batsim-power",
+    about: "Batsim's CSVs of energy, P-state changes and machine states; give them beside its jobs CSV",
+    extensions: &[],
+    reader: Some(Reader { recognizes: power::recognizes, read: power::read }),
+    writer: None,
 };

@@ -2,6 +2,8 @@
 
 mod files;
 mod machines;
+pub mod hdeeprm;
+pub mod simgrid;
 pub mod slurm;
 mod toml_file;
 

@@ -6,7 +6,10 @@ use jobtrace_model::{Duration, Resource, human};
 use super::aligned::{lay_out, printable};
 
 pub(super) fn render(summary: &Summary) -> String {
-    let facts = facts(summary).into_iter().chain(summary.load.iter().flat_map(|load| loads(summary, load)));
+    let facts = facts(summary)
+        .into_iter()
+        .chain(summary.load.iter().flat_map(|load| loads(summary, load)))
+        .chain(leases_and_energy(summary));
     let (labels, values) =
         facts.filter_map(|(label, value)| Some((label.to_owned(), printable(&value?)))).unzip();
     let odd = summary.oddities.iter().flatten().map(|oddity| format!("  - {}\n", oddity.text));
@@ -56,6 +59,39 @@ fn facts(summary: &Summary) -> Vec<(&'static str, Option<String>)> {
         ("restarts", (summary.restarts > 0).then(|| count(summary.restarts))),
         ("lost work", hours(summary.lost_cpu_hours, summary.lost_gpu_hours)),
         ("makespan", summary.makespan.map(|makespan| makespan.to_string())),
+    ]
+}
+
+fn leases_and_energy(summary: &Summary) -> [(&'static str, Option<String>); 4] {
+    const MOST_IMAGES: usize = 5;
+    let counted = |count: usize, what: &str| Some(format!("{} {what}", human::count(count as u64)));
+    let kinds = summary.leases.iter().flat_map(|it| &it.kinds);
+    let images = summary.leases.as_ref().map_or(&[][..], |leases| &leases.images);
+    let others =
+        images.len().checked_sub(MOST_IMAGES).filter(|it| *it > 0).map(|it| format!("and {it} more"));
+    let images =
+        images.iter().take(MOST_IMAGES).map(|(name, count)| counted(*count, &format!("with {name}")));
+    let energy = summary.energy.and_then(|energy| {
+        list([
+            Some(format!("{} kWh", human::number(energy.kwh()))),
+            energy.mean_watts().map(|watts| format!("{} W on average", human::number(watts))),
+            Some(format!("{} W at the peak", human::number(energy.peak_watts))),
+            Some(format!("energy-delay product {:.3e} J s", energy.delay_product())),
+        ])
+    });
+    let sleep = summary.sleep.and_then(|sleep| {
+        list([
+            Some(format!("{} nodes on average", human::number(sleep.mean_nodes))),
+            Some(format!("{} wake-ups", human::count(sleep.wake_ups))),
+            sleep.saved_kwh.map(|saved| format!("{} kWh saved", human::number(saved))),
+            sleep.added_wait.map(|wait| format!("{wait} added to the mean wait")),
+        ])
+    });
+    [
+        ("leases", list(kinds.map(|(kind, count)| counted(*count, &kind.name().replace('_', " "))))),
+        ("disk images", list(images.chain([others]))),
+        ("energy", energy),
+        ("asleep", sleep),
     ]
 }
 

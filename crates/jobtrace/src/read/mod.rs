@@ -53,6 +53,12 @@ pub struct ReadOptions {
     /// Which figure is a job's size
     #[arg(long, value_name = "WHICH", value_enum, default_value_t)]
     pub size_from: SizeFrom,
+    /// Give leases the starts, deadlines and disk images in this Haizea annotation file
+    #[arg(long, value_name = "FILE")]
+    pub annotations: Option<PathBuf>,
+    /// The P-states that mean sleep in Batsim's pstate_changes.csv [default: those that follow switching off]
+    #[arg(long, value_name = "N,...", value_delimiter = ',')]
+    pub sleep_states: Vec<i64>,
     /// Which jobs to keep, and how to change them.
     #[command(flatten)]
     pub shape: ShapeOptions,
@@ -75,7 +81,7 @@ impl ReadOptions {
 
     /// The files that these options read, besides the traces.
     pub fn other_inputs(&self) -> Vec<PathBuf> {
-        self.shape.join.iter().chain(&self.platform.platform).cloned().collect()
+        self.shape.join.iter().chain(&self.annotations).cloned().chain(self.platform.files()).collect()
     }
 
     /// How files are parsed under these options.
@@ -100,6 +106,7 @@ impl ReadOptions {
             timezone: self.timezone.as_deref().map(Clock::zone_named).transpose()?,
             date_format: self.date_format.clone(),
             decimal_mark: self.decimal_mark,
+            sleep_states: self.sleep_states.clone(),
         })
     }
 
@@ -115,7 +122,11 @@ impl ReadOptions {
         if self.size_from == SizeFrom::Requested {
             workload::size_from_request(&mut trace);
         }
+        if let Some(path) = &self.annotations {
+            jobtrace_formats::annotate(&mut trace, jobtrace_formats::Source::open(path, &context.progress)?)?;
+        }
         self.platform.apply(&mut trace, context)?;
+        trace.time_operations(false);
         self.shape.apply(trace, context)
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use jobtrace_expr::Filter;
 use jobtrace_formats::{ParseOptions, Sheet, Source, parse_time};
-use jobtrace_model::{Duration, Error, Requests, Result, Trace, Window};
+use jobtrace_model::{Bytes, Duration, Error, Requests, Result, Trace, Window};
 use jobtrace_workload::{self as workload, Factor, Limits, Sample};
 
 use crate::Context;
@@ -37,6 +37,13 @@ pub struct ShapeOptions {
     /// Multiply each job's CPUs by this, such as 1/16; rounded down, but never to zero
     #[arg(long, value_name = "X")]
     pub scale_cpus: Option<Factor>,
+    /// Give every job this much memory for each CPU, such as 512MiB
+    #[arg(long, value_name = "SIZE")]
+    pub memory_per_cpu: Option<Bytes>,
+    /// Mark every job as one that may be preempted, or with `false` as one that may not
+    #[arg(long, value_name = "true|false", num_args = 0..=1, default_missing_value = "true", hide_possible_values = true,
+          value_parser = clap::builder::BoolishValueParser::new())]
+    pub preemptible: Option<bool>,
     /// Cut requests down to what the machine has, or to limits such as gpus=8,cpus=96
     #[arg(long, value_name = "LIMITS", num_args = 0..=1, default_missing_value = "platform")]
     pub clamp: Option<Limits>,
@@ -46,6 +53,9 @@ pub struct ShapeOptions {
     /// Count seconds from the first submit, which becomes 0, or T
     #[arg(long, value_name = "T", num_args = 0..=1, default_missing_value = "0")]
     pub rebase: Option<Duration>,
+    /// Count seconds from this date or duration, such as that of --since
+    #[arg(long, value_name = "T", conflicts_with = "rebase")]
+    pub zero_at: Option<String>,
     /// Replace the names of users, accounts and jobs by labels, and drop the log's extra columns
     #[arg(long)]
     pub anonymize: bool,
@@ -62,7 +72,8 @@ impl ShapeOptions {
         columns.extend(self.on.iter().cloned());
         let sizes = Requests::COLUMNS.iter().filter(|_| self.clamp.is_some() || self.scale_cpus.is_some());
         let people = ["user", "account"].iter().filter(|_| self.anonymize);
-        columns.extend(sizes.chain(people).map(|name| (*name).to_owned()));
+        let asked = ["requested_cpus", "shapes"].iter().filter(|_| self.memory_per_cpu.is_some());
+        columns.extend(sizes.chain(people).chain(asked).map(|name| (*name).to_owned()));
         Ok(columns)
     }
 
@@ -88,6 +99,12 @@ impl ShapeOptions {
         if let Some(factor) = self.scale_cpus {
             workload::scale_cpus(&mut trace, factor);
         }
+        if let Some(each) = self.memory_per_cpu {
+            workload::set_memory_per_cpu(&mut trace, each);
+        }
+        if let Some(preemptible) = self.preemptible {
+            workload::set_preemptible(&mut trace, preemptible);
+        }
         if let Some(limits) = self.clamp {
             workload::clamp(&mut trace, limits)?;
         }
@@ -96,6 +113,10 @@ impl ShapeOptions {
         }
         if let Some(first) = self.rebase {
             workload::rebase(&mut trace, first);
+        }
+        if let Some(text) = &self.zero_at {
+            let zero = parse_time(text, trace.clock()).map_err(in_flag("--zero-at"))?;
+            workload::count_from(&mut trace, zero);
         }
         if self.anonymize {
             workload::anonymize(&mut trace);
