@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use jobtrace_formats::platform::Machine;
+use jobtrace_formats::platform::{Machine, hdeeprm};
 use jobtrace_model::{
     Bytes, Clock, Column, Error, Milli, NodeGroup, Notes, Pattern, Platform, Resource, Result, Table, Trace,
-    hostlist,
+    hostlist, power::Watts,
 };
 use rand::SeedableRng;
 
@@ -36,6 +36,15 @@ pub struct PlatformOptions {
     /// The memory of each node, such as 512GiB, where the platform does not state it
     #[arg(long, value_name = "SIZE")]
     pub memory_per_node: Option<Bytes>,
+    /// The watts of each node when idle, when fully busy and when asleep, where the platform does not state them
+    #[arg(long, value_name = "IDLE,BUSY[,ASLEEP]")]
+    pub node_watts: Option<Watts>,
+    /// The same for each CPU, as suits a pool
+    #[arg(long, value_name = "IDLE,BUSY[,ASLEEP]", conflicts_with = "node_watts")]
+    pub cpu_watts: Option<Watts>,
+    /// The same for each GPU, on top of its node's
+    #[arg(long, value_name = "IDLE,BUSY[,ASLEEP]")]
+    pub gpu_watts: Option<Watts>,
     /// Services take part of each node's CPUs and GPUs, by this one of PAI's patterns (0 to 7)
     #[arg(long, value_name = "N")]
     pub pattern: Option<u8>,
@@ -53,6 +62,16 @@ impl PlatformOptions {
             trace.platform = Some(machine.platform);
         }
         Ok(())
+    }
+
+    /// The files that these options read.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        self.platform.iter().flat_map(|path| hdeeprm::catalogs_beside(path).into_iter().chain([path.clone()]))
+    }
+
+    /// Whether these options may give the machine watts, so that it matters where jobs ran.
+    pub fn may_state_watts(&self) -> bool {
+        !self.platform.is_empty() || self.node_watts.or(self.cpu_watts).or(self.gpu_watts).is_some()
     }
 
     /// The platform that these options describe, or make of a log's `own`.
@@ -74,7 +93,7 @@ impl PlatformOptions {
         if !has_nodes {
             let own = if is_pool { Some(Platform::pool(self.cpus, self.gpus)) } else { own };
             let Some(own) = self.cut_into_nodes(own, per_node, is_pool)? else {
-                return if self.platform.is_empty() && self.pattern.is_none() {
+                return if !self.may_state_watts() && self.pattern.is_none() {
                     Ok(None)
                 } else {
                     Err(no_nodes())
@@ -146,6 +165,9 @@ impl PlatformOptions {
             group.cpus = group.cpus.or(self.cpus_per_node);
             group.gpus = group.gpus.or(self.gpus_per_node);
             group.memory = group.memory.or(self.memory_per_node);
+            let of_cpus = self.cpu_watts.zip(group.cpus).map(|(watts, cpus)| watts.times(cpus.to_f64()));
+            group.hardware.watts = group.hardware.watts.or(self.node_watts).or(of_cpus);
+            group.hardware.gpu_watts = group.hardware.gpu_watts.or(self.gpu_watts);
         }
         let given = [
             self.cpus_per_node.map(|it| it.0),
@@ -176,32 +198,27 @@ fn add_pattern(platform: &mut Platform, pattern: Option<Pattern>, spare: u32, se
         .iter()
         .for_each(|it| spared[it] = true);
     let mut rest = &spared[..];
-    for mut group in std::mem::take(&mut platform.groups) {
-        let (own, names, mut first) =
-            (rest.split_off(..group.count as usize), std::mem::take(&mut group.names), 0);
-        for alike in own.unwrap_or_default().chunk_by(|left, right| left == right) {
-            let count = alike.len() as u32;
-            let step = |(from, nodes): &(_, u32)| (*from, nodes.saturating_sub(first).min(count));
-            platform.groups.push(NodeGroup {
-                names: names.iter().skip(first as usize).take(alike.len()).cloned().collect(),
-                count,
-                in_service: group.in_service.iter().map(step).collect(),
-                pattern: pattern.clone().filter(|_| !alike[0]),
-                ..group.clone()
-            });
-            first += count;
-        }
+    for group in std::mem::take(&mut platform.groups) {
+        let own = rest.split_off(..group.count as usize).unwrap_or_default();
+        let patterned =
+            |(part, spared): (_, bool)| NodeGroup { pattern: pattern.clone().filter(|_| !spared), ..part };
+        platform.groups.extend(group.split(own).map(patterned));
     }
 }
 
 /// A row for each kind of node, with what one such node has.
 pub fn describe_platform(platform: &Platform) -> Table {
     const MOST_LETTERS: usize = 60;
+    let gflops = |group: &NodeGroup| group.hardware.processors.iter().map(|it| it.gflops).reduce(f64::max);
+    let watts =
+        |group: &NodeGroup, watts: f64| group.hardware.states_power().then(|| (watts * 1e6).round() / 1e6);
     let mut places = std::collections::HashMap::new();
     let mut kinds: Vec<(&NodeGroup, i64, Vec<&str>)> = Vec::new();
     for group in &platform.groups {
         let kind = (group.cpus, group.gpus, group.memory, &group.gpu_type, &group.queues, &group.cluster);
-        let place = *places.entry(kind).or_insert_with(|| {
+        let figures =
+            [gflops(group), group.hardware.speed, Some(group.idle_watts()), Some(group.busy_watts())];
+        let place = *places.entry((kind, figures.map(|it| it.map(f64::to_bits)))).or_insert_with(|| {
             kinds.push((group, 0, Vec::new()));
             kinds.len() - 1
         });
@@ -221,6 +238,10 @@ pub fn describe_platform(platform: &Platform) -> Table {
         .with("memory_mib", Column::of(groups().map(|group| group.memory)))
         .with("gpus", Column::of(groups().map(|group| group.gpus)))
         .with("gpu_type", Column::text(groups().map(|group| group.gpu_type.as_ref())))
+        .with("speed", Column::floats(groups().map(|group| group.hardware.speed)))
+        .with("gflops", Column::floats(groups().map(gflops)))
+        .with("idle_watts", Column::floats(groups().map(|group| watts(group, group.idle_watts()))))
+        .with("busy_watts", Column::floats(groups().map(|group| watts(group, group.busy_watts()))))
         .with("cluster", Column::text(groups().map(|group| group.cluster.as_ref())))
         .with("queues", Column::text(groups().map(|group| Some(group.queues.join(" ")))))
         .with("names", Column::text(kinds.iter().map(|kind| Some(hosts(&kind.2)))));

@@ -15,6 +15,7 @@ mod intervals;
 pub mod job;
 mod lease;
 mod load;
+mod maintenance;
 mod notes;
 mod platform;
 pub mod power;

@@ -142,6 +142,8 @@ pub struct NodeGroup {
     pub in_service: Vec<(Time, u32)>,
     /// The share of each node that is left to jobs; all of it if `None`.
     pub pattern: Option<Pattern>,
+    /// The windows in which none of them is in service, in order and apart.
+    pub maintenance: Vec<Span>,
     /// The speed, power and network of each node.
     pub hardware: crate::power::Hardware,
 }
@@ -176,7 +178,8 @@ impl NodeGroup {
         let until = self.in_service.get(next).map_or(Time::NEVER, |(from, _)| *from);
         let (percent, step_end) =
             self.pattern.as_ref().map_or((100, Time::NEVER), |pattern| pattern.at(time));
-        (nodes, percent, until.min(step_end))
+        let (closed, change) = self.maintenance_at(time);
+        (if closed { 0 } else { nodes }, percent, until.min(step_end).min(change))
     }
 }
 
@@ -216,6 +219,8 @@ impl Platform {
     pub fn change_times(&mut self, change: impl Fn(Time) -> Time) {
         let steps = self.groups.iter_mut().flat_map(|group| &mut group.in_service);
         steps.for_each(|(from, _)| *from = change(*from));
+        let windows = self.groups.iter_mut().flat_map(|group| &mut group.maintenance);
+        windows.for_each(|window| *window = Span { begin: change(window.begin), end: change(window.end) });
     }
 
     /// Whether any group states `resource`.
@@ -226,7 +231,9 @@ impl Platform {
     /// Whether its capacity changes over time.
     pub fn varies(&self) -> bool {
         let varies = |group: &NodeGroup| group.in_service.iter().any(|(_, nodes)| *nodes != group.count);
-        self.groups.iter().any(|group| group.pattern.is_some() || varies(group))
+        self.groups
+            .iter()
+            .any(|group| group.pattern.is_some() || !group.maintenance.is_empty() || varies(group))
     }
 
     /// All of `resource`, with every node in service, if it is stated.

@@ -66,7 +66,8 @@ impl<C: Cluster> Engine<C> {
             for (place, &(group, _)) in members.groups.iter().enumerate() {
                 let nodes = &workload.platform.groups[group];
                 let (state, until) = ((nodes.count, 100), Time(i64::MIN));
-                let changes = nodes.pattern.is_some() || !nodes.in_service.is_empty();
+                let changes =
+                    nodes.pattern.is_some() || !nodes.in_service.is_empty() || !nodes.maintenance.is_empty();
                 changing.extend(changes.then_some(Changing {
                     domain,
                     place,

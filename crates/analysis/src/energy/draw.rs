@@ -1,13 +1,13 @@
 //! The power of a schedule on a platform that states its watts.
 
 use jobtrace_model::{
-    Error, Milli, NodeGroup, NodeState, Notes, Platform, Resource, Result, Span, Steps, Trace,
+    Error, Milli, NodeGroup, NodeState, Notes, Platform, Resource, Result, Span, Steps, Time, Trace,
     power::Processor,
 };
 
 use super::{
     nanowatts,
-    occupancy::{Nodes, Tally, each_span},
+    occupancy::{Nodes, Tally, each_span, service_changes},
 };
 
 /// Nanowatts must fit in 64 bits, with room for use above capacity.
@@ -33,8 +33,12 @@ pub(super) fn modeled(trace: &Trace, platform: &Platform, notes: &mut Notes) -> 
     let (mut first, mut moves) = (0, Vec::new());
     for group in groups {
         let idle = |nodes: u32| nanowatts(group.idle_watts() * f64::from(nodes));
-        first += idle(group.in_service.first().map_or(group.count, |(_, nodes)| *nodes));
-        moves.extend(group.in_service.windows(2).map(|it| (it[1].0, idle(it[1].1) - idle(it[0].1))));
+        let mut serving = group.state_at(Time(i64::MIN)).0;
+        first += idle(serving);
+        for time in service_changes(group) {
+            let before = std::mem::replace(&mut serving, group.state_at(time).0);
+            moves.push((time, idle(serving) - idle(before)));
+        }
     }
     let mut hold =
         |span: Span, nanowatts: i64| moves.extend([(span.begin, nanowatts), (span.end, -nanowatts)]);

@@ -34,7 +34,7 @@ impl<'a> Nodes<'a> {
         if let [pool @ NodeGroup { count: 1, gpus: None, .. }] = &platform.groups[..]
             && pool.names.is_empty()
             && pool.hardware.processors.is_empty()
-            && pool.in_service.is_empty()
+            && service_changes(pool).is_empty()
             && let count @ 2.. = cores(pool) as u32
         {
             let each = |it: Watts| it.times(1.0 / f64::from(count));
@@ -152,4 +152,12 @@ impl<U: Copy + Ord + Send> Tally<U> {
         }
         moves
     }
+}
+
+/// The times, in order, at which the number of nodes of `group` that are in service may change.
+pub(super) fn service_changes(group: &NodeGroup) -> Vec<Time> {
+    let windows = group.maintenance.iter().flat_map(|window| [window.begin, window.end]);
+    let mut times: Vec<Time> = group.in_service.iter().map(|(from, _)| *from).chain(windows).collect();
+    times.sort_unstable();
+    times
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use jobtrace_model::{Census, Error, Milli, NodeState, Notes, Result, Span, Steps, Time, Trace};
 
-use super::occupancy::{Nodes, Tally};
+use super::occupancy::{Nodes, Tally, service_changes};
 
 /// A count at each change: the trace's own, else one from its schedule and power states.
 pub(crate) fn census<'a>(trace: &'a Trace, notes: &mut Notes) -> Result<Cow<'a, [Census]>> {
@@ -43,7 +43,7 @@ pub(crate) fn census<'a>(trace: &'a Trace, notes: &mut Notes) -> Result<Cow<'a, 
         Steps::from_spans(spans.map(|it| (it.span, it.nodes.count() as i64)))
     });
     let changes = unavailable.iter().chain([&computing]).flat_map(Steps::changes).map(|(time, _)| *time);
-    let service = groups.iter().flat_map(|group| &group.in_service).map(|(time, _)| *time);
+    let service = groups.iter().flat_map(service_changes);
     let Span { begin, end } = extent;
     let mut times: Vec<Time> =
         changes.chain(service).filter(|time| (begin..end).contains(time)).chain([begin, end]).collect();

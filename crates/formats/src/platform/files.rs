@@ -5,7 +5,7 @@ use std::{io::Read, path::PathBuf};
 use jobtrace_model::{Clock, Duration, Error, Milli, Notes, Platform, Progress, Result, Time};
 use rustc_hash::FxHashSet;
 
-use super::{from_toml, machines::List, slurm, toml_file};
+use super::{from_toml, hdeeprm, machines::List, simgrid, slurm, toml_file};
 use crate::{ParseOptions, Sheet, Source, read_helios_capacity, read_site};
 
 /// The largest file that is read. The `scontrol show nodes` of 100,000 nodes takes half of this.
@@ -34,17 +34,24 @@ impl Machine {
     /// only nodes.
     pub fn read(paths: &[PathBuf], gpus_per_node: Option<Milli>, progress: &Progress) -> Result<Self> {
         let (mut all, mut cluster) = (Self::default(), None::<slurm::Cluster>);
+        let mut typed = hdeeprm::Files::default();
         for path in paths {
             let source = Source::open(path, progress)?;
             let name = source.name().to_owned();
             let is_toml =
                 path.extension().is_some_and(|it| it == "toml") || toml_file::recognizes(source.head());
-            if !is_toml && slurm::recognizes(source.head()) {
+            if hdeeprm::recognizes(source.head()) {
+                typed.add(source, path)?;
+                all.included.extend(hdeeprm::catalogs_beside(path));
+            } else if !is_toml && !simgrid::recognizes(source.head()) && slurm::recognizes(source.head()) {
                 cluster.get_or_insert_default().add(source, path)?;
             } else {
                 let machine = Self::read_one(source, is_toml, gpus_per_node);
                 machine.and_then(|machine| all.add(machine)).map_err(|error| error.in_file(name))?;
             }
+        }
+        if !typed.is_empty() {
+            all.add(Self { platform: typed.finish()?, ..Self::default() })?;
         }
         if let Some(cluster) = cluster {
             let (included, mut notes) = (cluster.included().to_vec(), Notes::default());
@@ -58,7 +65,9 @@ impl Machine {
     fn read_one(source: Source, is_toml: bool, gpus_per_node: Option<Milli>) -> Result<Self> {
         let (head, mut machine) = (source.head(), Self::default());
         let holds = |word: &str| memchr::memmem::find(head, word.as_bytes()).is_some();
-        if is_toml {
+        if simgrid::recognizes(head) {
+            machine.platform = simgrid::read(source, &mut machine.notes)?;
+        } else if is_toml {
             return from_toml(&read_text(source)?);
         } else if holds("<site") {
             machine.platform = read_site(source, &mut machine.notes)?;

@@ -1,11 +1,12 @@
 //! Files that describe a machine.
 
 mod files;
-mod machines;
 pub mod hdeeprm;
+mod machines;
 pub mod simgrid;
 pub mod slurm;
 mod toml_file;
+mod toml_hardware;
 
 pub use files::Machine;
 use files::too_many_nodes;

@@ -3,12 +3,15 @@
 use std::fmt::Write;
 
 use jobtrace_model::{
-    Bytes, Clock, Duration, Error, Milli, NodeGroup, Pattern, Platform, Result, Time, hostlist,
+    Bytes, Clock, Duration, Error, Milli, NodeGroup, Pattern, Platform, Result, Span, Time, hostlist,
 };
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-use super::Machine;
+use super::{
+    Machine,
+    toml_hardware::{self, Keys, Processors, StatedWatts, StatedZone},
+};
 use crate::parse_time;
 
 const VERSION: i64 = 1;
@@ -21,6 +24,8 @@ struct File {
     tariff: Option<f64>,
     #[serde(default)]
     nodes: Vec<Spanned<Nodes>>,
+    #[serde(default)]
+    maintenance: Vec<Window>,
 }
 
 #[derive(Deserialize)]
@@ -45,6 +50,15 @@ struct Nodes {
     #[serde(default)]
     in_service: Vec<Step>,
     pattern: Option<Spanned<Value>>,
+    speed: Option<f64>,
+    gflops: Option<f64>,
+    #[serde(default)]
+    processors: Vec<Processors>,
+    watts: Option<StatedWatts>,
+    gpu_watts: Option<StatedWatts>,
+    zone: Option<StatedZone>,
+    #[serde(default)]
+    maintenance: Vec<Window>,
 }
 
 #[derive(Deserialize)]
@@ -52,6 +66,15 @@ struct Nodes {
 struct Step {
     from: Option<Spanned<Value>>,
     nodes: Spanned<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Window {
+    start: Spanned<Value>,
+    end: Option<Spanned<Value>>,
+    duration: Option<Spanned<Value>>,
+    nodes: Option<Spanned<String>>,
 }
 
 /// Whether a file that begins with `head` is one of ours.
@@ -112,6 +135,30 @@ impl Reading<'_> {
                 .hint("write all as seconds, all as dates with a zone, or all as dates without one"))
         });
         checked.map_err(|error| self.blame(value.span().start, &error))
+    }
+
+    fn add_maintenance(&mut self, window: &Window, platform: &mut Platform) -> Result<()> {
+        let (begin, length) =
+            (self.time(&window.start)?, self.read(&window.duration, |it| word(it).parse::<Duration>())?);
+        let end = window.end.as_ref().map(|end| self.time(end)).transpose()?;
+        let nodes = self.read(&window.nodes, |list| hostlist::expand(list))?;
+        let added = match end.xor(length.map(|length| begin + length)) {
+            Some(end) if end > begin => platform.add_maintenance(Span { begin, end }, nodes.as_deref()),
+            _ => Err(Error::input("this window does not end after it starts")
+                .hint("give it either an `end` or a `duration`")),
+        };
+        added.map_err(|error| self.blame(window.start.span().start, &error))
+    }
+
+    /// The nodes of `group`, with the hardware and windows that they state.
+    fn equipped(&mut self, mut group: NodeGroup, nodes: &Spanned<Nodes>) -> Result<Vec<NodeGroup>> {
+        let Nodes { speed, gflops, ref processors, watts, gpu_watts, ref zone, ref maintenance, .. } =
+            *nodes.get_ref();
+        let keys = Keys { speed, gflops, processors, watts, gpu_watts, zone: zone.as_ref() };
+        keys.apply(&mut group).map_err(|error| self.blame(nodes.span().start, &error))?;
+        let mut alone = Platform { groups: vec![group], ..Platform::default() };
+        maintenance.iter().try_for_each(|window| self.add_maintenance(window, &mut alone))?;
+        Ok(alone.groups)
     }
 
     fn group(&mut self, nodes: &Spanned<Nodes>) -> Result<NodeGroup> {
@@ -216,8 +263,9 @@ pub fn from_toml(text: &str) -> Result<Machine> {
         if total > Platform::MOST_NODES {
             return Err(reading.blame(nodes.span().start, &super::too_many_nodes()));
         }
-        platform.groups.push(group);
+        platform.groups.extend(reading.equipped(group, nodes)?);
     }
+    file.maintenance.iter().try_for_each(|window| reading.add_maintenance(window, &mut platform))?;
     Ok(Machine { platform, clock: reading.clock, ..Machine::default() })
 }
 
@@ -242,6 +290,11 @@ pub fn to_toml(platform: &Platform, clock: &Clock) -> String {
         line("features", list(&group.features));
         line("weight", group.weight.map(|weight| weight.to_string()));
         line("price", group.price.map(|price| Value::from(price).to_string()));
+        toml_hardware::entries(&group.hardware).into_iter().for_each(|(key, value)| line(key, value));
+        let window =
+            |it: &Span| format!("{{ start = {}, end = {} }}", clock.show(it.begin), clock.show(it.end));
+        let windows: Vec<_> = group.maintenance.iter().map(window).collect();
+        line("maintenance", (!windows.is_empty()).then(|| format!("[{}]", windows.join(", "))));
         line(
             "pattern",
             group.pattern.as_ref().map(|Pattern { period, percents }| {

@@ -93,6 +93,9 @@ impl ReadOptions {
             let requests = [job::REQUESTED_CPUS.name, job::REQUESTED_GPUS.name, job::REQUESTED_MEMORY.name];
             let mut more: Vec<&str> = names.iter().flat_map(|name| derived::sources(name)).copied().collect();
             more.extend(requests.iter().filter(|_| self.size_from == SizeFrom::Requested));
+            more.extend(
+                jobtrace_analysis::energy::COLUMNS.iter().filter(|_| self.platform.may_state_watts()),
+            );
             names.extend(more.into_iter().map(str::to_owned));
         }
         // A name that is not ours may be mistyped, and then the error should list all that the log has.

@@ -2,8 +2,11 @@
 
 use std::path::PathBuf;
 
-use jobtrace_formats::{Destination, platform::to_toml};
-use jobtrace_model::{Resource, human};
+use jobtrace_formats::{
+    Destination,
+    platform::{hdeeprm, simgrid, to_toml},
+};
+use jobtrace_model::{Notes, Resource, human};
 
 use crate::{Context, Error, PlatformOptions, Result, cli::Console};
 
@@ -13,9 +16,12 @@ pub struct Arguments {
     /// Platform files, a slurm.conf or machine lists; later ones add to earlier ones
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// The file to write, ending in .toml, or - for TOML on standard output
+    /// The file to write, ending in .toml, .xml (SimGrid) or .json (HDeepRM's hierarchy); - is TOML on standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// What a host of the XML is [default: core in a pool and on HDeepRM's processors, else node]
+    #[arg(long, value_name = "WHAT", value_enum, requires = "output")]
+    hosts: Option<simgrid::Hosts>,
     #[command(flatten)]
     machine: PlatformOptions,
 }
@@ -29,11 +35,17 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
     let (platform, mut notes) = (&machine.platform, machine.notes.clone());
     if let Some(path) = &arguments.output {
         let destination = Destination::new(path, &[files, machine.included.clone()].concat())?;
-        let text = match path.extension().and_then(|extension| extension.to_str()) {
-            None | Some("toml") => to_toml(platform, &machine.clock.clone().unwrap_or_default()),
-            Some(other) => return Err(Error::unknown("kind of platform file", other, ["toml"])),
-        };
-        destination.write(|out| Ok(out.write_all(text.as_bytes())?))?;
+        let kind = path.extension().map(|extension| extension.to_string_lossy().to_ascii_lowercase());
+        let left_out = destination.write(|out| match kind.as_deref() {
+            Some("xml") => simgrid::write(platform, arguments.hosts, out),
+            Some("json") => hdeeprm::write(platform, out),
+            None | Some("toml") => {
+                out.write_all(to_toml(platform, &machine.clock.clone().unwrap_or_default()).as_bytes())?;
+                Ok(Notes::default())
+            }
+            Some(other) => Err(Error::unknown("kind of platform file", other, ["toml", "xml", "json"])),
+        })?;
+        notes.extend(&left_out);
     } else {
         console.print_table(&crate::describe_platform(platform))?;
         let total = |it: Resource| {
@@ -46,6 +58,10 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
             human::count(platform.nodes()),
             totals.join(", ")
         ));
+        platform
+            .reference_speed()
+            .iter()
+            .for_each(|it| notes.add(format!("the reference speed is {it:.3} GFLOPS a core")));
     }
     console.notes(&notes);
     Ok(())
