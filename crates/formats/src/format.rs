@@ -12,6 +12,9 @@ pub const FORMATS: &[Format] = &[
     crate::lwf::FORMAT,
     crate::batsim::WORKLOAD,
     crate::batsim::HDEEPRM,
+    crate::slurm::SACCT,
+    crate::slurm::JSON,
+    crate::slurm::JOBCOMP,
     crate::helios::FORMAT,
     crate::pai::SIMULATOR,
     crate::evalys::FORMAT,
@@ -23,7 +26,7 @@ pub const FORMATS: &[Format] = &[
 ];
 
 /// Formats whose readers give rows that only become jobs once all the files are read.
-const FAMILIES: &[Family] = &[];
+const FAMILIES: &[Family] = &[crate::slurm::FAMILY];
 
 pub(crate) struct Family {
     pub formats: &'static [&'static str],

@@ -19,6 +19,7 @@ mod merge;
 mod pai;
 pub mod platform;
 mod repeats;
+mod slurm;
 mod swf;
 mod xml;
 

@@ -13,7 +13,7 @@ use super::{
     COMMUNICATION, MEGABYTE, PROFILE, REQUESTED_OPERATIONS,
     work::{self, Operations, ProfileKind, Runtimes, is_limit},
 };
-use crate::{WorkloadOptions, format::Sink, io::write_rows, json::Objects};
+use crate::{WorkloadOptions, format::Sink, io::write_rows, json::RowWriter};
 
 /// The named columns that a plain workload keeps as fields of its jobs, beside those of the user's own.
 const KEPT: [&str; 6] = ["name", "user", "account", "queue", "priority", "depends_on"];
@@ -270,7 +270,7 @@ pub(super) fn write_batsim(trace: &Trace, options: &WorkloadOptions, out: Sink) 
         let theirs = ["id", "subtime", "res", "walltime"].contains(&name);
         KEPT.contains(&name) || job::field(name).is_none() && !PLACED.contains(&name) && !theirs
     });
-    let (own_fields, zero) = (Objects::new(&own_fields), trace.relative_zero());
+    let (own_fields, zero) = (RowWriter::new(&own_fields), trace.relative_zero());
     workload.write(out, requests.size, "", |bytes, _, row| {
         bytes.extend_from_slice(b"\"id\":");
         own_fields.write_cell(bytes, &ids, row);

@@ -14,7 +14,7 @@ pub(crate) enum Order {
 impl Order {
     /// The order in `source`, which is read ahead for as long as it has such dates and none settles it.
     pub fn of(source: &mut Source) -> Result<Option<Self>> {
-        if pairs(source.head()).next().is_none() {
+        if !Self::matters_in(source.head()) {
             return Ok(None);
         }
         loop {
@@ -23,6 +23,11 @@ impl Order {
                 return Ok(order);
             }
         }
+    }
+
+    /// Whether `text` has a date that ends with its year.
+    pub fn matters_in(text: &[u8]) -> bool {
+        pairs(text).next().is_some()
     }
 
     /// The order that the first date with a day past the 12th shows.

@@ -11,7 +11,7 @@ const MOST_TITLES: usize = 100;
 const LONGEST_HEADER: usize = 64 << 10;
 
 /// How a file lays out its table.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Layout {
     pub syntax: Syntax,
     /// The names of the columns as written; none if rows may have any number of cells.

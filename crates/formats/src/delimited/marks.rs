@@ -6,7 +6,7 @@ use super::Row;
 
 /// Where the cells and lines of a block begin, if nothing is quoted.
 #[derive(Clone, Default)]
-pub(super) struct Marks {
+pub(crate) struct Marks {
     /// The start of each cell. This is never cut shorter, so its tail is stale.
     starts: Vec<u32>,
     /// For each line, and one more, the place of its first cell in `starts`.
@@ -70,7 +70,7 @@ fn masks(chunk: &[u8; 64], separator: u8) -> (u64, u64) {
 
 /// Each line as a row.
 #[derive(Clone)]
-pub(super) struct Rows<'a> {
+pub(crate) struct Rows<'a> {
     bytes: &'a [u8],
     starts: &'a [u32],
     lines: &'a [u32],
@@ -94,7 +94,7 @@ impl<'a> Iterator for Rows<'a> {
 impl Row<'_> {
     /// Where in its block a row of [`Rows`] lies, less its line end.
     #[inline]
-    pub(super) fn range(&self) -> std::ops::Range<usize> {
+    pub(crate) fn range(&self) -> std::ops::Range<usize> {
         self.starts[0] as usize..self.starts[self.len()] as usize - 1
     }
 }

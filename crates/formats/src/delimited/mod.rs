@@ -13,7 +13,7 @@ pub(crate) use row::{Cells, Row};
 pub use sheet::Sheet;
 pub(crate) use sheet::infer;
 use syntax::Splitter;
-pub(crate) use syntax::Syntax;
+pub(crate) use syntax::{Cutter, Scratch, Syntax, Take};
 
 use crate::{
     ParseOptions, Source,
@@ -117,5 +117,6 @@ fn is_no_data(row: &Row, names: &[String]) -> bool {
         || first.starts_with(b"# ")
         || first.starts_with(b"```")
         || row.cells().flatten().all(|byte| b"-=: ".contains(byte))
-        || !names.is_empty() && row.len() >= names.len() && row.cells().zip(names).all(is_name)
+        || 2 * row.cells().zip(names).filter(|pair| !pair.0.is_empty() && is_name(*pair)).count()
+            > names.len()
 }

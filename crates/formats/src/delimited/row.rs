@@ -38,6 +38,12 @@ impl<'a> Row<'a> {
         at.map_or(&[], |at| self.cell(at))
     }
 
+    /// Whether its cells had to be copied out of the file's text.
+    #[inline]
+    pub fn is_copied(&self) -> bool {
+        self.exact
+    }
+
     pub fn cells(self) -> impl Iterator<Item = &'a [u8]> {
         (0..self.len()).map(move |at| self.cell(at))
     }

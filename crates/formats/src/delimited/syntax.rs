@@ -1,5 +1,7 @@
 //! The ways in which text is cut into records and cells.
 
+use std::sync::Arc;
+
 use jobtrace_model::{Error, Result};
 use memchr::memchr;
 
@@ -7,14 +9,35 @@ use super::{Cells, Row, marks::Marks, quoted};
 use crate::io::{Block, whole_lines};
 
 /// How a file parts its cells.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) enum Syntax {
     /// By this byte, and any cell may be in quotes.
     Quoted(u8),
     /// By runs of spaces and tabs.
     Spaces,
-    /// Not at all: a line is one cell.
-    Lines,
+    /// In a way of the format's own.
+    Own(Arc<dyn Cutter>),
+}
+
+/// What takes each record of a block, or what is wrong with it.
+pub(crate) type Take<'a> = &'a mut dyn FnMut(Result<Row>) -> Result<()>;
+
+/// A format's own way to cut its text into rows.
+pub(crate) trait Cutter: Send + Sync {
+    /// How many of these bytes, which begin with a record, are whole records; `None` if not one is.
+    fn whole_records(&self, bytes: &[u8]) -> Option<usize> {
+        whole_lines(bytes)
+    }
+
+    /// Gives `take` each record of a block.
+    fn split(&self, block: Block, scratch: &mut Scratch, take: Take) -> Result<()>;
+}
+
+/// Buffers that one thread uses for block after block.
+#[derive(Clone, Default)]
+pub(crate) struct Scratch {
+    pub marks: Marks,
+    pub cells: Cells,
 }
 
 impl Syntax {
@@ -29,7 +52,8 @@ impl Syntax {
     pub(super) fn whole_records(&self, bytes: &[u8]) -> Option<usize> {
         match self {
             Self::Quoted(separator) => quoted::whole_records(bytes, *separator),
-            Self::Spaces | Self::Lines => whole_lines(bytes),
+            Self::Spaces => whole_lines(bytes),
+            Self::Own(cutter) => cutter.whole_records(bytes),
         }
     }
 }
@@ -38,13 +62,12 @@ impl Syntax {
 #[derive(Clone)]
 pub(super) struct Splitter {
     pub syntax: Syntax,
-    marks: Marks,
-    cells: Cells,
+    scratch: Scratch,
 }
 
 impl Splitter {
     pub fn new(syntax: Syntax) -> Self {
-        Self { syntax, marks: Marks::default(), cells: Cells::default() }
+        Self { syntax, scratch: Scratch::default() }
     }
 
     /// Gives `take` each record of a block, or what is wrong with it.
@@ -57,12 +80,10 @@ impl Splitter {
         match &self.syntax {
             Syntax::Quoted(separator) => self.split_quoted(block, *separator, take),
             Syntax::Spaces => block.into_iter().try_for_each(|(line, text)| {
-                self.cells.fill(text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()));
-                if text.trim_ascii().is_empty() { Ok(()) } else { take(Ok(self.cells.row(line))) }
+                self.scratch.cells.fill(text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()));
+                if text.trim_ascii().is_empty() { Ok(()) } else { take(Ok(self.scratch.cells.row(line))) }
             }),
-            Syntax::Lines => block.into_iter().try_for_each(|(line, bytes)| {
-                take(Ok(Row { bytes, starts: &[0, bytes.len() as u32 + 1], exact: false, line }))
-            }),
+            Syntax::Own(cutter) => cutter.split(block, &mut self.scratch, &mut take),
         }
     }
 
@@ -72,21 +93,21 @@ impl Splitter {
         separator: u8,
         mut take: impl FnMut(Result<Row, Error>) -> Result<()>,
     ) -> Result<()> {
-        self.marks.find(bytes, separator);
+        self.scratch.marks.find(bytes, separator);
         let quote_from = |from: usize| memchr(b'"', &bytes[from..]).map_or(usize::MAX, |at| from + at);
-        let (mut quote, mut rows) = (quote_from(0), self.marks.rows(bytes, line));
+        let (mut quote, mut rows) = (quote_from(0), self.scratch.marks.rows(bytes, line));
         while let Some(row) = rows.next() {
             let range = row.range();
             take(if quote >= range.end {
                 Ok(row)
             } else {
-                let length = quoted::split(&bytes[range.start..], separator, &mut self.cells);
+                let length = quoted::split(&bytes[range.start..], separator, &mut self.scratch.cells);
                 let end = length.as_ref().map_or(range.end, |length| range.start + length);
                 if end > range.end {
                     rows.find(|row| row.range().end >= end);
                 }
                 quote = quote_from(end);
-                length.map(|_| self.cells.row(row.line)).map_err(|error| error.at_line(row.line))
+                length.map(|_| self.scratch.cells.row(row.line)).map_err(|error| error.at_line(row.line))
             })?;
         }
         Ok(())

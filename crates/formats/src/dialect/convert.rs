@@ -15,9 +15,9 @@ use crate::{
 
 /// What a format does to each row beyond its declared columns.
 pub(crate) trait Rules: Clone + Send + Sync {
-    /// Whether the row is no job.
-    fn skips(&mut self, _row: &Row) -> Result<bool> {
-        Ok(false)
+    /// How many jobs a row stands for, given how many its block has had so far.
+    fn jobs_in(&mut self, _row: &Row, _so_far: usize) -> Result<usize> {
+        Ok(1)
     }
 
     /// Changes a job once its declared columns are read.
@@ -85,9 +85,7 @@ impl<R: Rules> Converter<R> {
             let is_key = has_runs && [job::ID.name, job::CLUSTER.name].contains(&name);
             let needed = is_key || is_needed(name, options);
             let target = match Part::named(name) {
-                Some((Part::nodes | Part::time_limit | Part::eligible, _))
-                    if !needed && !dialect.needs_all =>
-                {
+                Some((Part::nodes | Part::time_limit | Part::eligible, _)) if !needed => {
                     continue;
                 }
                 Some((part, _)) => Target::Part(part),
@@ -131,7 +129,7 @@ impl<R: Rules> Converter<R> {
             _ if is_missing(cell) => return Ok(None),
             _ => self.style.plain(cell)?,
         };
-        let is_compact = plain.len() == 14 && self.clock == Times::Dates && !number.scaled;
+        let is_compact = plain.len() == 14 && self.clock != Times::Counts && !number.scaled;
         let dated = is_compact || self.jobs.dates.has_format();
         let Some(value) = decimal::parse_float(&plain).filter(|_| !dated) else {
             return self.jobs.dates.parse(cell).map(Some);
@@ -139,6 +137,7 @@ impl<R: Rules> Converter<R> {
         let (scale, form) = match (self.clock, value) {
             (Times::Counts, _) => (number.scale, Form::Count),
             _ if number.scaled => (number.scale, Form::Count),
+            (Times::Unix, 0.0..1e8) if value.fract() == 0.0 => (number.scale, Form::Instant),
             (_, 0.0) => return Ok(None),
             (_, 1e8..1e11) => (number.scale, Form::Instant),
             (_, 1e11..) => (Scale::new(Unit::Time, 1000), Form::Instant),
@@ -153,7 +152,7 @@ impl<R: Rules> Converter<R> {
     /// A number that is not plain digits.
     fn number(&self, cell: &[u8], number: &Number) -> Result<Option<i64>> {
         let clock =
-            || parse_clock(cell, self.clock == Times::Dates).filter(|_| number.unit == Unit::Duration);
+            || parse_clock(cell, self.clock != Times::Counts).filter(|_| number.unit == Unit::Duration);
         if cell.is_empty() {
             return Ok(None);
         } else if let Some(length) = clock() {
@@ -198,42 +197,8 @@ impl<R: Rules> Converter<R> {
         }
     }
 
-    /// Whether this is the row of sums that a spreadsheet puts under a table.
-    #[cold]
-    fn is_total(&self, row: &Row) -> bool {
-        let is_run = |number: &&Number| self.names[number.at] == job::RUN.name;
-        ["total", "totals", "total:"].iter().any(|word| row.cell(0).eq_ignore_ascii_case(word.as_bytes()))
-            && self.words.iter().all(|(at, _)| *at == 0 || !row.cell(*at).iter().any(u8::is_ascii_alphabetic))
-            && self.numbers.iter().find(is_run).is_none_or(|run| row.cell(run.at) != b"1")
-    }
-
-    /// The trace, with a job for each row.
-    pub fn finish(self, mut notes: Notes) -> Result<(Trace, R)> {
-        notes.count(self.totals, "row", "of totals went unused");
-        let mut trace = self.jobs.finish(notes)?;
-        for name in &self.kept {
-            if let Some(column) = trace.jobs.column(name) {
-                trace.jobs.set(name, infer(column, self.style));
-            }
-        }
-        Ok((trace, self.rules))
-    }
-}
-
-fn too_large(cell: &[u8]) -> Error {
-    Error::input(format!("{} is too large", Error::quote(cell)))
-        .hint("if its unit is not ours, give it with --map, as in submit=arrival:ms")
-}
-
-impl<R: Rules> Gatherer for Converter<R> {
     #[inline]
-    fn add(&mut self, row: &Row) -> Result<()> {
-        if matches!(row.untrimmed(0), [b'T' | b't', b'O' | b'o', ..]) && self.is_total(row) {
-            self.totals += 1;
-            return Ok(());
-        } else if self.rules.skips(row)? {
-            return Ok(());
-        }
+    fn add_job(&mut self, row: &Row) -> Result<()> {
         let mut job = Job::default();
         for step in 0..self.times.len() {
             let number = self.times[step];
@@ -273,6 +238,43 @@ impl<R: Rules> Gatherer for Converter<R> {
         self.rules.adjust(&mut job, row, &mut self.jobs)?;
         self.jobs.push(&mut job);
         Ok(())
+    }
+
+    /// Whether this is the row of sums that a spreadsheet puts under a table.
+    #[cold]
+    fn is_total(&self, row: &Row) -> bool {
+        let is_run = |number: &&Number| self.names[number.at] == job::RUN.name;
+        ["total", "totals", "total:"].iter().any(|word| row.cell(0).eq_ignore_ascii_case(word.as_bytes()))
+            && self.words.iter().all(|(at, _)| *at == 0 || !row.cell(*at).iter().any(u8::is_ascii_alphabetic))
+            && self.numbers.iter().find(is_run).is_none_or(|run| row.cell(run.at) != b"1")
+    }
+
+    /// The trace, with a job for each row.
+    pub fn finish(self, mut notes: Notes) -> Result<(Trace, R)> {
+        notes.count(self.totals, "row", "of totals went unused");
+        let mut trace = self.jobs.finish(notes)?;
+        for name in &self.kept {
+            if let Some(column) = trace.jobs.column(name) {
+                trace.jobs.set(name, infer(column, self.style));
+            }
+        }
+        Ok((trace, self.rules))
+    }
+}
+
+fn too_large(cell: &[u8]) -> Error {
+    Error::input(format!("{} is too large", Error::quote(cell)))
+        .hint("if its unit is not ours, give it with --map, as in submit=arrival:ms")
+}
+
+impl<R: Rules> Gatherer for Converter<R> {
+    #[inline]
+    fn add(&mut self, row: &Row) -> Result<()> {
+        if matches!(row.untrimmed(0), [b'T' | b't', b'O' | b'o', ..]) && self.is_total(row) {
+            self.totals += 1;
+            return Ok(());
+        }
+        (0..self.rules.jobs_in(row, self.jobs.rows.len())?).try_for_each(|_| self.add_job(row))
     }
 
     fn drain(&mut self, piece: &mut Self) {

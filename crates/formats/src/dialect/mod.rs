@@ -7,7 +7,7 @@ pub(crate) mod suggest;
 
 pub(crate) use binding::Binding;
 pub(crate) use convert::{Converter, Rules};
-use jobtrace_model::{Error, Kind, Result, Trace};
+use jobtrace_model::{Error, Kind, Result, Trace, Unit};
 pub use map::Mapping;
 
 use crate::{
@@ -22,8 +22,10 @@ use crate::{
 pub(crate) enum Times {
     /// Seconds from the log's own zero.
     Counts,
-    /// Unix time, since the format has dates.
+    /// Unix time if it is large enough to be, since the format has dates.
     Dates,
+    /// Unix time.
+    Unix,
 }
 
 /// A format that is a table with a row for each job.
@@ -37,8 +39,6 @@ pub(crate) struct Dialect {
     pub times: Times,
     /// Whether text may have the `'` that keeps a spreadsheet from running it.
     pub guarded: bool,
-    /// Whether adjusting a job takes its nodes, limit or eligible time, so that they are always read.
-    pub needs_all: bool,
     /// The name under which a column is kept.
     pub rename: fn(&str) -> String,
     /// What each job needs once its columns are read.
@@ -55,7 +55,6 @@ impl Dialect {
         drops: "",
         times: Times::Counts,
         guarded: false,
-        needs_all: false,
         rename: |name| name.to_lowercase().replace(' ', "_"),
         adjust: |_| {},
         finish: |_| {},
@@ -102,7 +101,8 @@ impl Dialect {
         rules: impl FnOnce(&mut Jobs) -> R,
     ) -> Result<(Trace, R)> {
         let binding = Binding::new(&layout.names, self, options)?;
-        let order = if options.date_format.is_some() { None } else { Order::of(&mut source)? };
+        let doubtful = options.date_format.is_none() && has_year_last(source.head(), layout, &binding);
+        let order = if doubtful { Order::of(&mut source)? } else { None };
         let shown = || number_style(source.head(), layout, &binding);
         let style = options.decimal_mark.map_or_else(shown, NumberStyle::Known);
         let mut jobs = Jobs::new(options, Dates::new(options, order));
@@ -113,6 +113,15 @@ impl Dialect {
         (self.finish)(&mut trace);
         Ok((trace, rules))
     }
+}
+
+/// Whether any of the first times is a date that ends with its year.
+fn has_year_last(head: &[u8], layout: &Layout, binding: &Binding) -> bool {
+    let is_time = |mapping: &Mapping| map::kind_of(&mapping.ours) == Some(Kind::Numbers(Unit::Time));
+    let columns: Vec<usize> = binding.ours.iter().filter(|(_, it)| is_time(it)).map(|(at, _)| *at).collect();
+    let mut found = false;
+    layout.sample(head, |row| found = found || columns.iter().any(|at| Order::matters_in(row.cell(*at))));
+    found
 }
 
 /// The style of the first numbers. Names are no evidence of it, and our own columns are the best.

@@ -1,5 +1,10 @@
 //! Tables as JSON: a list with an object for each row.
 
+mod cell;
+mod elements;
+
+pub(crate) use cell::Cell;
+pub(crate) use elements::{Elements, Frame, Objects, first_value};
 use jobtrace_model::{Clock, Column, Error, Kind, Result, Table, Unit};
 
 use crate::{
@@ -16,7 +21,7 @@ pub(crate) const FORMAT: Format = Format {
 };
 
 fn write(table: &Table, out: Sink) -> Result<()> {
-    let objects = Objects::new(table);
+    let objects = RowWriter::new(table);
     out.write_all(b"[")?;
     write_rows(out, table.len(), |bytes, rows| {
         for row in rows {
@@ -28,12 +33,12 @@ fn write(table: &Table, out: Sink) -> Result<()> {
 }
 
 /// Writes rows as objects, with `null` for what is unknown.
-pub(crate) struct Objects<'a> {
+pub(crate) struct RowWriter<'a> {
     columns: Vec<(Vec<u8>, &'a Column)>,
     clock: &'a Clock,
 }
 
-impl<'a> Objects<'a> {
+impl<'a> RowWriter<'a> {
     pub fn new(table: &'a Table) -> Self {
         let key = |(name, column)| {
             let mut key = Vec::new();
