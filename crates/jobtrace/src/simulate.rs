@@ -12,7 +12,7 @@ use crate::Context;
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct SimulateOptions {
     /// NAME[:key=value,...], such as easy or sjf:place=consolidate; see `jobtrace list policies`
-    /// [default: easy]
+    /// [default: slurm with a slurm.conf, else easy]
     #[arg(short, long, value_name = "POLICY")]
     pub policy: Option<String>,
     /// Spares the time that it takes to say on which nodes and GPUs each run was.
@@ -26,9 +26,10 @@ impl SimulateOptions {
         Self { policy: Some(policy.to_owned()), ..Self::default() }
     }
 
-    /// The policy that is named, or the default.
-    pub fn contender(&self) -> Result<Contender> {
-        self.policy.as_deref().unwrap_or("easy").parse()
+    /// The policy that is named, or the default for `trace`. With no trace yet, the default is the one
+    /// that looks at the most columns.
+    pub fn contender(&self, trace: Option<&Trace>) -> Result<Contender> {
+        self.policy.as_deref().unwrap_or(trace.map_or("slurm", Contender::default_for)).parse()
     }
 }
 
@@ -44,7 +45,9 @@ impl SimulateOptions {
 /// # Ok::<(), jobtrace::Error>(())
 /// ```
 pub fn simulate(trace: &Trace, options: &SimulateOptions, context: &Context) -> Result<Trace> {
-    let Contender::Policy(policy) = options.contender()? else { return Contender::recorded(trace) };
+    let Contender::Policy(policy) = options.contender(Some(trace))? else {
+        return Contender::recorded(trace);
+    };
     let workload = Arc::new(Workload::new(trace)?);
     context.progress.begin("replaying", Some(workload.jobs.len() as u64));
     let (allocations, progress) = (!options.no_allocations, context.progress.clone());

@@ -67,6 +67,12 @@ impl Error {
         self
     }
 
+    /// The same problem, as a fault of the options.
+    pub fn into_usage(mut self) -> Self {
+        self.0.kind = ErrorKind::Usage;
+        self
+    }
+
     /// Names the file, unless one is named already.
     pub fn in_file(mut self, file: impl fmt::Display) -> Self {
         self.0.file.get_or_insert_with(|| file.to_string());

@@ -223,6 +223,11 @@ impl Platform {
         windows.for_each(|window| *window = Span { begin: change(window.begin), end: change(window.end) });
     }
 
+    /// Whether it comes with the settings of its Slurm, as from a `slurm.conf`.
+    pub fn runs_slurm(&self) -> bool {
+        self.slurm.as_ref().is_some_and(|slurm| slurm.configured)
+    }
+
     /// Whether any group states `resource`.
     pub fn states(&self, resource: Resource) -> bool {
         self.groups.iter().any(|group| group.per_node(resource).is_some())

@@ -87,7 +87,7 @@ impl<C: Cluster> Engine<C> {
             present: 0,
             domains: domains.into_iter().map(domain).collect(),
             touched: Vec::new(),
-            shared: Shared { ledger, timers: BinaryHeap::new(), devices, corrects },
+            shared: Shared { ledger, timers: BinaryHeap::new(), devices, corrects, dismissed: 0 },
             estimator: Estimator::new(&workload, &setup.policy, setup.seed)?,
             possible: vec![None; layout.needs.len()],
             outrunning: Vec::new(),
@@ -127,6 +127,7 @@ impl<C: Cluster> Engine<C> {
     /// passes. `false` once every job has ended or been refused.
     #[inline]
     pub fn advance(&mut self) -> Result<bool> {
+        self.present -= std::mem::take(&mut self.shared.dismissed);
         let arrival = self.workload.jobs.get(self.next).map_or(Time::NEVER, |job| job.arrival);
         let due = self.shared.ledger.next_due().map_or(Time::NEVER, |(time, _)| time);
         let timer = self.shared.timers.peek().map_or(Time::NEVER, |Reverse((time, _))| *time);

@@ -83,7 +83,9 @@ impl Layout {
         if !audiences.is_empty() && audiences.values().flatten().all(|usable| !usable) {
             return Err(no_queue_in_common(workload));
         }
-        let (domain_of, mut domains) = domains(platform, audiences.values());
+        // Slurm has one queue for all its nodes.
+        let all = policy.slurm.as_ref().map(|_| vec![true; platform.groups.len()]);
+        let (domain_of, mut domains) = domains(platform, audiences.values().chain(&all));
         let (mut classes, mut lines) = (FxHashMap::default(), FxHashMap::default());
         let cpu_worth = match [Resource::Gpus, Resource::Cpus].map(|it| platform.total(it).unwrap_or(0)) {
             [gpus, cpus] if gpus > 0 && cpus > 0 => gpus as f64 / cpus as f64,

@@ -72,6 +72,10 @@ pub(crate) struct Outcomes {
     /// The code of its last run's allocation, where those are kept.
     pub allocations: Vec<Option<u32>>,
     pub past_runs: Vec<PastRun>,
+    /// The jobs that the policy refused, each with its reason.
+    pub refusals: FxHashMap<JobId, String>,
+    /// The jobs that preemption ended for good.
+    pub cancelled: Vec<JobId>,
 }
 
 /// The runs in progress, with their grants of type `G`, and the outcomes so far.
@@ -91,7 +95,7 @@ impl<G: Default> Ledger<G> {
             ends: vec![Time::NEVER; jobs],
             estimates: Vec::with_capacity(jobs),
             allocations: vec![None; if allocations { jobs } else { 0 }],
-            past_runs: Vec::new(),
+            ..Outcomes::default()
         };
         let (calendar, carried) = Default::default();
         Self { runs: Vec::new(), vacant: Vec::new(), calendar, carried, outcomes }

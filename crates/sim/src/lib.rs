@@ -19,6 +19,7 @@ mod queue;
 mod replay;
 mod schedule;
 mod site;
+pub mod slurm;
 mod workload;
 
 #[cfg(test)]

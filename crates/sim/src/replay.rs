@@ -73,5 +73,8 @@ impl Driver for ToTheEnd<'_> {
 
 /// Replays `workload`, and gives the schedule.
 pub fn replay(workload: &Arc<Workload>, setup: &Setup) -> Result<Trace> {
+    if let Some(options) = &setup.policy.slurm {
+        return crate::slurm::replay(workload, setup, options);
+    }
     setup.drive(workload, ToTheEnd(workload, setup))?
 }

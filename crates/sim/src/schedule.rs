@@ -6,7 +6,7 @@ use jobtrace_model::{
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Layout, Policy, Workload,
+    JobId, Layout, Policy, Workload,
     devices::Devices,
     estimate::Estimator,
     ledger::{Outcomes, PastRun},
@@ -47,7 +47,8 @@ impl Rows {
 
 impl Schedule<'_> {
     pub fn write(&self, outcomes: Outcomes) -> Trace {
-        let Outcomes { starts, ends, estimates, allocations, past_runs } = outcomes;
+        let Outcomes { starts, ends, estimates, allocations, past_runs, refusals, mut cancelled } = outcomes;
+        cancelled.sort_unstable();
         let Workload { trace: log, jobs, limits, .. } = self.workload;
         let (rows, mut notes) = (Rows::new(self.workload), log.notes.clone());
         notes.extend(&self.workload.notes);
@@ -64,7 +65,7 @@ impl Schedule<'_> {
         let lengths = || Column::of(rows.map(|job| Some(ends[ran(job)?] - starts[job])));
         let ((start, end), (runtime, state)) = rayon::join(
             || (time(&starts), time(&ends)),
-            || (lengths(), State::column(self.states(&rows, &ends))),
+            || (lengths(), State::column(self.states(&rows, &ends, &cancelled))),
         );
         drop(starts);
         for (name, column) in [(job::START.name, start), (job::END.name, end), (job::RUNTIME.name, runtime)] {
@@ -73,7 +74,7 @@ impl Schedule<'_> {
         table.set(job::STATE.name, Column::Text(state));
         table.remove(job::REASON.name);
         if !self.workload.skipped.is_empty() || ends.contains(&Time::NEVER) {
-            table.set(job::REASON.name, Column::Text(self.reasons(&ends, &mut notes)));
+            table.set(job::REASON.name, Column::Text(self.reasons(&ends, &refusals, &mut notes)));
         }
         table.set(job::ESTIMATE_USED.name, Column::of(rows.map(|job| Some(estimates[ran(job)?]))));
         if let Some(devices) = &self.devices {
@@ -116,13 +117,14 @@ impl Schedule<'_> {
     }
 
     /// A job keeps the way that the log says it ended.
-    fn states(&self, rows: &Rows, ends: &[Time]) -> impl Iterator<Item = Option<State>> {
+    fn states(&self, rows: &Rows, ends: &[Time], cancelled: &[JobId]) -> impl Iterator<Item = Option<State>> {
         use State::*;
         let (recorded, kills) = (States::of(&self.workload.trace.jobs), self.policy.overrun == Overrun::Kill);
         let state = move |id: usize| {
             let job = &self.workload.jobs[id];
             Some(match recorded.get(job.row as usize) {
                 _ if ends[id] == Time::NEVER => Rejected,
+                _ if cancelled.binary_search(&JobId(id as u32)).is_ok() => Preempted,
                 _ if kills && job.runtime > job.limit => Timeout,
                 Some(state @ (Failed | Cancelled | Timeout | OutOfMemory | NodeFail)) => state,
                 _ => Completed,
@@ -131,15 +133,20 @@ impl Schedule<'_> {
         rows.map(state).map(|state| state.or(Some(Skipped)))
     }
 
-    fn reasons(&self, ends: &[Time], notes: &mut Notes) -> Text {
+    fn reasons(&self, ends: &[Time], refusals: &FxHashMap<JobId, String>, notes: &mut Notes) -> Text {
         const MOST_NOTES: usize = 5;
         let mut words: Vec<(String, usize)> = Skip::ALL.map(|skip| (skip.reason().to_owned(), 0)).into();
         let mut codes = vec![None; self.workload.trace.len()];
         self.workload.skipped.iter().for_each(|(row, skip)| codes[*row as usize] = Some(*skip as u32));
         let (mut of_request, mut of_reason) = (FxHashMap::default(), FxHashMap::default());
-        for (job, _) in self.workload.jobs.iter().zip(ends).filter(|(_, end)| **end == Time::NEVER) {
-            let code = *of_request.entry(job.request).or_insert_with(|| {
-                let reason = self.layout.refusal(self.workload, self.policy, job.request);
+        for (id, job) in
+            (0..).map(JobId).zip(&self.workload.jobs).filter(|(id, _)| ends[id.at()] == Time::NEVER)
+        {
+            let given = refusals.get(&id);
+            let code = *of_request.entry((job.request, given)).or_insert_with(|| {
+                let reason = given
+                    .cloned()
+                    .unwrap_or_else(|| self.layout.refusal(self.workload, self.policy, job.request));
                 *of_reason.entry(reason.clone()).or_insert_with(|| {
                     words.push((reason, 0));
                     words.len() - 1

@@ -22,6 +22,8 @@ pub(crate) struct Shared<G> {
     pub devices: Option<Devices>,
     /// Whether a run that outruns its estimate is an event.
     pub corrects: bool,
+    /// Jobs that the policy has refused or ended since the engine last looked.
+    pub dismissed: usize,
 }
 
 /// One domain at one instant.
@@ -105,11 +107,16 @@ impl<'a, C: Cluster> Site<'a, C> {
 
     /// Ends a run early, at the cost that the policy sets. The caller puts the job back in the queue.
     pub fn preempt(&mut self, id: RunId) -> Run<C::Grant> {
+        self.interrupt(id, self.policy.restart)
+    }
+
+    /// As [`Site::preempt`], where `restart` says whether the job loses its work.
+    pub(crate) fn interrupt(&mut self, id: RunId, restart: bool) -> Run<C::Grant> {
         let run = self.close(id);
         let (length, carried) = (self.now - run.start, self.ledger().carried(run.job));
         let paid = length.min(carried.debt);
         let cost = self.policy.cost.of(self.need(run.request));
-        let (overhead, done, debt) = match self.policy.restart {
+        let (overhead, done, debt) = match restart {
             true => (length, Duration::ZERO, cost),
             false => (paid, carried.done + (length - paid), carried.debt - paid + cost),
         };
@@ -117,6 +124,19 @@ impl<'a, C: Cluster> Site<'a, C> {
         self.shared.ledger.carried.insert(run.job, Carried { done, debt, attained, expected: run.expected });
         self.record_part(&run, overhead, true);
         run
+    }
+
+    /// Ends a run early, and its job with it.
+    pub(crate) fn cancel(&mut self, id: RunId) {
+        let run = self.finish(id);
+        self.shared.ledger.outcomes.cancelled.push(run.job);
+        self.shared.dismissed += 1;
+    }
+
+    /// Rejects a job that has just arrived.
+    pub(crate) fn refuse(&mut self, job: JobId, reason: &str) {
+        self.shared.ledger.outcomes.refusals.insert(job, reason.to_owned());
+        self.shared.dismissed += 1;
     }
 
     /// Asks for a call of [`Discipline::timer`](crate::discipline::Discipline::timer) at `time`.

@@ -65,6 +65,8 @@ impl Skip {
 pub struct Workload {
     /// The jobs that were submitted in the window, as the log has them.
     pub trace: Trace,
+    /// The whole log, if it has a window.
+    pub(crate) windowed: Option<Trace>,
     /// The machine.
     pub platform: Platform,
     /// The jobs by arrival; ties keep the order of the file.
@@ -92,6 +94,7 @@ impl Workload {
 
     /// Prepares a trace, which must have a platform.
     pub fn new(trace: &Trace) -> Result<Self> {
+        let windowed = (!trace.window.is_open()).then(|| trace.clone());
         let mut trace = trace.submitted().into_owned();
         let platform = trace.platform.clone().ok_or_else(|| {
             Error::input("the log does not say how large the machine is")
@@ -145,7 +148,7 @@ impl Workload {
         }
         notes.count(unfinished, "job", "had not ended, and ran for as long as the log saw");
         notes.count(unsubmitted, "job", "had no submit time, and arrived at the recorded start");
-        Ok(Self { trace, platform, jobs, requests, skipped, limits, notes })
+        Ok(Self { trace, windowed, platform, jobs, requests, skipped, limits, notes })
     }
 
     /// A job.

@@ -34,6 +34,11 @@ fn has_starts(trace: &Trace) -> bool {
 }
 
 impl Contender {
+    /// The policy of a replay for which the user names none.
+    pub fn default_for(trace: &Trace) -> &'static str {
+        if trace.platform.as_ref().is_some_and(|platform| platform.runs_slurm()) { "slurm" } else { "easy" }
+    }
+
     /// What is compared when the user names nothing.
     pub fn usual(trace: &Trace) -> Result<Vec<Self>> {
         let has_gpus =
@@ -43,7 +48,14 @@ impl Contender {
         } else {
             ["fcfs", "sjf", "easy", "easy-sjbf", "easy++", "conservative"]
         };
-        has_starts(trace).then_some("recorded").into_iter().chain(policies).map(str::parse).collect()
+        let slurm = Some(Self::default_for(trace)).filter(|name| !policies.contains(name));
+        has_starts(trace)
+            .then_some("recorded")
+            .into_iter()
+            .chain(slurm)
+            .chain(policies)
+            .map(str::parse)
+            .collect()
     }
 
     /// The log's own schedule, if it has one.

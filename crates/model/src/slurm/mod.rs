@@ -95,6 +95,11 @@ impl Slurm {
         self.partitions.iter().rfind(|partition| partition.default || self.partitions.len() == 1)
     }
 
+    /// Whether preemption is switched on.
+    pub fn preempts(&self) -> bool {
+        self.settings.preempt_type != "preempt/none" && !self.settings.preempt_mode.contains(&"OFF")
+    }
+
     /// Sets one setting of `slurm.conf`, or one item of its `SchedulerParameters`.
     pub fn set(&mut self, key: &str, value: &str) -> Result<Effect> {
         let is = |name: &str| name.eq_ignore_ascii_case(key);

@@ -3,7 +3,7 @@
 use jiff::civil::DateTime;
 
 use super::{
-    Holding, Settings, Tres,
+    Holding, Record, Settings, Tres,
     settings::PreemptModes,
     syntax::{
         Amounts, Count, Date, Factor, Flag, Maybe, Minutes, Name, Names, OneOf, Seconds, Share, Sharing,
@@ -110,7 +110,23 @@ record! {
     }
 }
 
+impl Association {
+    /// Whether it states any limit.
+    pub fn limits_jobs(&self) -> bool {
+        self.stated().iter().any(|(name, _)| is_limit(name))
+    }
+}
+
+fn is_limit(name: &str) -> bool {
+    ["Grp", "Max", "Min"].iter().any(|prefix| name.starts_with(prefix))
+}
+
 impl Qos {
+    /// Whether it states any limit.
+    pub fn limits_jobs(&self) -> bool {
+        self.stated().iter().any(|(name, _)| is_limit(name))
+    }
+
     /// Whether it has `flag`, in any letter case.
     pub fn has_flag(&self, flag: &str) -> bool {
         self.flags.iter().any(|ours| ours.eq_ignore_ascii_case(flag))

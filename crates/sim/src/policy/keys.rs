@@ -193,7 +193,7 @@ fn count<T: FromStr + Default + PartialOrd>(value: &str) -> Result<T> {
     count.ok_or_else(|| Error::usage(format!("`{value}` is not a whole number above 0")))
 }
 
-fn flag(value: &str) -> Result<bool> {
+pub(crate) fn flag(value: &str) -> Result<bool> {
     match value.to_ascii_lowercase().as_str() {
         "true" | "yes" | "on" => Ok(true),
         "false" | "no" | "off" => Ok(false),

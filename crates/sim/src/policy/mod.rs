@@ -13,7 +13,9 @@ use crate::{
     Order, Workload,
     estimate::{Estimate, Method, Statistic},
     place::Placement,
+    slurm,
 };
+pub(crate) use keys::flag;
 pub use keys::{KEYS, Key};
 pub use parts::{Backfill, Cost, Overrun, Scope, Shares, Spanning, Types, Victims};
 pub use presets::{PRESETS, Preset};
@@ -83,6 +85,8 @@ pub struct Policy {
     pub restart: bool,
     pub threshold: Duration,
     pub levels: u32,
+    /// Present for the policy `slurm`, which has parts of its own.
+    pub slurm: Option<slurm::Options>,
 }
 
 /// First come, first served.
@@ -110,6 +114,7 @@ impl Default for Policy {
             restart: false,
             threshold: Duration::seconds(600),
             levels: 32,
+            slurm: None,
         }
     }
 }
@@ -126,12 +131,18 @@ impl Policy {
     pub fn columns(&self) -> Vec<String> {
         let orders = ["user", "priority", "preemptible"];
         let fixed = Workload::COLUMNS.iter().chain(Requests::COLUMNS).copied().chain(orders);
+        let fixed = fixed.chain(self.slurm.iter().flat_map(|_| slurm::COLUMNS).copied());
         fixed.chain(self.estimate.iter().flat_map(Estimate::columns)).map(str::to_owned).collect()
     }
 
     /// Applies `key=value,...`.
     fn set(&mut self, settings: &str) -> Result<()> {
         for setting in split(settings)? {
+            if let Some(slurm) = &mut self.slurm
+                && slurm.set(setting)?
+            {
+                continue;
+            }
             let (name, value) = setting.split_once('=').ok_or_else(|| {
                 Error::usage(format!("`{setting}` has no value"))
                     .hint("write settings as key=value, such as order=shortest")
@@ -189,7 +200,8 @@ impl FromStr for Policy {
         let preset = PRESETS.iter().find(|preset| same_word(preset.name, name));
         let preset =
             preset.ok_or_else(|| Error::unknown("policy", name, PRESETS.iter().map(|it| it.name)))?;
-        let mut policy = Self { name: text.trim().to_owned(), ..Self::default() };
+        let slurm = (preset.name == "slurm").then(slurm::Options::default);
+        let mut policy = Self { name: text.trim().to_owned(), slurm, ..Self::default() };
         let set = policy.set(preset.parts).and_then(|()| policy.set(settings));
         set.and_then(|()| policy.check()).map_err(|error| error.in_field(format!("policy `{text}`")))
     }

@@ -32,6 +32,7 @@ presets! {
     "easy++", "That, with run times predicted from the user's last two jobs",
         "backfill=easy,backfill_order=shortest,estimate=last2";
     "conservative", "Conservative backfilling", "order=arrival,backfill=conservative";
+    "slurm", "Slurm's main loop and backfill, set from its slurm.conf; any of its settings is a key", "";
     "srtf", "Shortest remaining time first, with preemption", "preempt=srtf,backfill=skip";
     "tiresias", "Least attained service in two levels (Gu et al., NSDI 2019)",
         "preempt=las,backfill=skip,threshold=3200s,levels=2,place=consolidate,cost=helios";

@@ -33,7 +33,7 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
     let inputs = [arguments.traces.clone(), arguments.read.other_inputs()].concat();
     let output =
         arguments.output.as_ref().map(|path| Output::new(path, &inputs, &arguments.write)).transpose()?;
-    let mut wanted = Policy::default().columns();
+    let mut wanted = "slurm".parse::<Policy>()?.columns();
     for contender in arguments.compare.contenders()? {
         if let Contender::Policy(policy) = contender {
             wanted.extend(policy.columns());

@@ -34,7 +34,7 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
         arguments.output.as_ref().map(|path| Output::new(path, &inputs, &arguments.write)).transpose()?;
     let written = if output.is_some() { arguments.write.columns.clone() } else { Some(Vec::new()) };
     let (mut read, mut replay) = (arguments.read.clone(), arguments.replay.clone());
-    if let (Contender::Policy(policy), Some(written)) = (replay.contender()?, written) {
+    if let (Contender::Policy(policy), Some(written)) = (replay.contender(None)?, written) {
         replay.no_allocations = !written.iter().any(|name| name == "allocation" || name == "nodes");
         read = read.wanting(
             policy
