@@ -6,8 +6,10 @@
 pub mod cli;
 mod compare;
 mod context;
+mod generate;
 mod list;
 mod numbered;
+mod pack;
 mod platform;
 mod plot;
 mod read;
@@ -18,6 +20,7 @@ mod write;
 
 pub use compare::*;
 pub use context::Context;
+pub use generate::*;
 pub use jobtrace_analysis as analysis;
 pub use jobtrace_expr as expr;
 pub use jobtrace_formats as formats;
@@ -28,6 +31,7 @@ pub use jobtrace_sim as sim;
 pub use jobtrace_study as study;
 pub use jobtrace_workload as workload;
 pub use list::*;
+pub use pack::*;
 pub use platform::*;
 pub use plot::*;
 pub use read::*;

@@ -1,8 +1,9 @@
 //! The order of the queue: a score for each job, lowest first, with ties by arrival.
 
-use std::sync::Arc;
+use std::{str::FromStr, sync::Arc};
 
-use jobtrace_model::{Duration, Result, Time, job};
+use jobtrace_expr::Formula;
+use jobtrace_model::{Duration, Error, Resource, Result, Time, job};
 use libm::{log2, log10, sqrt};
 
 use crate::{JobId, Policy, Site, Workload, cluster::Cluster, policy::choices, queue::Waiting};
@@ -25,19 +26,72 @@ choices! {
         RoundRobin = "round-robin", "Users take turns";
         Priority = "priority", "The highest `priority` column";
         Attained = "attained", "The least size times time run so far, in the steps that `threshold` and `levels` set";
+        Formula = "FORMULA", "The lowest value of a formula in wait, estimate, size, cpus, gpus, memory_mib, submit and priority";
     }
 }
 
-impl Order {
+/// An order, with its formula if it is the user's own.
+#[derive(Clone, Debug)]
+pub struct Score {
+    /// Which order it is.
+    pub order: Order,
+    formula: Option<(String, Formula)>,
+}
+
+const VARIABLES: [&str; 8] = ["wait", "estimate", "size", "cpus", "gpus", "memory_mib", "submit", "priority"];
+
+impl Score {
+    fn uses(&self, variable: &str) -> bool {
+        self.formula.as_ref().is_some_and(|(_, formula)| formula.names().iter().any(|name| name == variable))
+    }
+
     /// Whether the order of two waiting jobs can change as time passes.
     pub fn changes(&self) -> bool {
-        matches!(self, Self::Wfp3 | Self::Unicep)
+        matches!(self.order, Order::Wfp3 | Order::Unicep) || self.uses("wait")
     }
 
     /// Whether it looks at estimates.
     pub fn uses_estimates(&self) -> bool {
         use Order::*;
-        !matches!(self, Arrival | Smallest | Largest | RoundRobin | Priority | Attained)
+        !matches!(self.order, Arrival | Smallest | Largest | RoundRobin | Priority | Attained | Formula)
+            || self.uses("estimate")
+    }
+}
+
+impl From<Order> for Score {
+    fn from(order: Order) -> Self {
+        Self { order, formula: None }
+    }
+}
+
+impl PartialEq for Score {
+    fn eq(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(|score| score.formula.as_ref().map(|(text, _)| text));
+        self.order == other.order && ours == theirs
+    }
+}
+
+impl PartialEq<Order> for Score {
+    #[inline]
+    fn eq(&self, order: &Order) -> bool {
+        self.order == *order
+    }
+}
+
+/// The name of an order, or a formula.
+impl FromStr for Score {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let is_word = text.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+        match text.parse::<Order>() {
+            Ok(order) if order != Order::Formula => Ok(order.into()),
+            Err(error) if is_word && !VARIABLES.contains(&text) => Err(error),
+            _ => Ok(Self {
+                order: Order::Formula,
+                formula: Some((text.to_owned(), Formula::over(text, &VARIABLES)?)),
+            }),
+        }
     }
 }
 
@@ -51,7 +105,7 @@ fn ordered(score: f64) -> i64 {
 /// An order at work in one domain.
 #[derive(Clone, Debug)]
 pub(crate) struct Ranker {
-    pub order: Order,
+    pub order: Score,
     /// For each job, its user or its priority, as the order needs.
     cells: Arc<[i64]>,
     first_arrival: Time,
@@ -62,15 +116,15 @@ pub(crate) struct Ranker {
 }
 
 impl Ranker {
-    pub fn new(order: &Order, workload: &Workload) -> Result<Self> {
+    pub fn new(order: &Score, workload: &Workload) -> Result<Self> {
         let (mut cells, mut turns) = (Vec::new(), Vec::new());
         if *order == Order::RoundRobin {
             let (users, count) = workload.codes(job::USER.name);
             (cells, turns) = (users.into_iter().map(i64::from).collect(), vec![0; count]);
-        } else if *order == Order::Priority {
+        } else if *order == Order::Priority || order.uses("priority") {
             let priority = workload.trace.jobs.values(job::PRIORITY);
             if priority.is_empty() && !workload.jobs.is_empty() {
-                return Err(jobtrace_model::Error::input("the order is by priority, and the log has none")
+                return Err(Error::input("the order is by priority, and the log has none")
                     .hint("name its column with --map priority=COLUMN"));
             }
             cells = workload.jobs.iter().map(|job| priority.get(job.row as usize).unwrap_or(0)).collect();
@@ -87,7 +141,7 @@ impl Ranker {
         site: &Site<C>,
         first: impl FnOnce() -> Option<Waiting>,
     ) -> i64 {
-        match self.order {
+        match self.order.order {
             Order::Arrival => 0,
             Order::Shortest => site.estimate(job).0,
             Order::Priority => -self.cells[job.at()],
@@ -112,7 +166,7 @@ impl Ranker {
         // As in RLScheduler, a logarithm takes 0.1 for 0, and UNICEP adds 1e-15 to the size and the wait.
         let log = |value: f64| log10(value.max(0.1));
         let age = || log((arrival - self.first_arrival).to_f64());
-        ordered(match self.order {
+        ordered(match self.order.order {
             Order::Longest => -r,
             Order::Smallest => n,
             Order::Largest => -n,
@@ -123,7 +177,12 @@ impl Ranker {
             Order::F2 => sqrt(r) * n + 25_600.0 * age(),
             Order::F3 => r * n + 6_860_000.0 * age(),
             Order::F4 => r * sqrt(n) + 530_000.0 * age(),
-            _ => 0.0,
+            _ => self.order.formula.as_ref().map_or(0.0, |(_, formula)| {
+                let total = site.need_of(job).total;
+                let [cpus, gpus, memory] = Resource::ALL.map(|it| it.unit().to_f64(total[it as usize]));
+                let (submit, priority) = ((arrival - self.first_arrival).to_f64(), self.cells.get(job.at()));
+                formula.value(&[w, r, n, cpus, gpus, memory, submit, priority.map_or(0.0, |it| *it as f64)])
+            }),
         })
     }
 }

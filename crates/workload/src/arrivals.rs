@@ -1,6 +1,8 @@
 //! Stretching the times between arrivals, to change the load.
 
 use jobtrace_model::{Duration, Error, Origin, Resource, Result, Time, Trace, Unit, job};
+use rand::{SeedableRng, seq::SliceRandom};
+use rand_pcg::Pcg64Mcg;
 
 use crate::clock::move_platform;
 
@@ -36,7 +38,37 @@ pub fn stretch(trace: &Trace, factor: f64) -> Result<Trace> {
     };
     let shifts: Vec<Duration> =
         (0..trace.len()).map(|row| submits.get(row).map_or(Duration::ZERO, |it| moved(it) - it)).collect();
+    move_platform(&mut trace, moved);
+    Ok(shifted(trace, &shifts))
+}
 
+/// The jobs submitted in the window, arriving `per_minute` at the start of each minute from the first
+/// submit, as PAI's simulator re-times them. They keep their order, unless a seed to `shuffle` them is given.
+pub fn at_rate(trace: &Trace, per_minute: f64, shuffle: Option<u64>) -> Result<Trace> {
+    if !(per_minute.is_finite() && trace.len() as f64 / per_minute < 1e9 && per_minute > 0.0) {
+        return Err(Error::usage("a rate must be above 0").hint("1000 is a thousand jobs a minute"));
+    }
+    let mut trace = trace.submitted().into_owned();
+    let submits = trace.jobs.values(job::SUBMIT);
+    let mut order: Vec<(Time, usize)> =
+        (0..trace.len()).filter_map(|row| Some((submits.get(row)?, row))).collect();
+    order.sort_unstable();
+    let (first, mut shifts) =
+        (order.first().map_or(Time::ZERO, |first| first.0), vec![Duration::ZERO; trace.len()]);
+    if let Some(seed) = shuffle {
+        order.shuffle(&mut Pcg64Mcg::seed_from_u64(seed));
+    }
+    for (place, (submit, row)) in order.into_iter().enumerate() {
+        shifts[row] = first + Duration::seconds((place as f64 / per_minute) as i64 * 60) - submit;
+    }
+    trace
+        .notes
+        .add(format!("jobs arrive at {per_minute} a minute; recorded starts and ends no longer apply"));
+    Ok(shifted(trace, &shifts))
+}
+
+/// Moves each job by its own shift, and drops the recorded schedule.
+fn shifted(mut trace: Trace, shifts: &[Duration]) -> Trace {
     let mut ran = vec![false; trace.len()];
     trace.runs().for_each(|run| ran[run.job.row()] = true);
     trace.jobs.edit(job::END, (0..ran.len()).filter(|row| ran[*row]).map(|row| (row, None)));
@@ -50,8 +82,7 @@ pub fn stretch(trace: &Trace, factor: f64) -> Result<Trace> {
     trace.jobs.move_rows(|row, time| time + shifts[row]);
     let jobs = &trace.runs.jobs;
     trace.runs.rows.move_rows(|row, time| time + shifts[jobs[row].row()]);
-    move_platform(&mut trace, moved);
-    Ok(Trace { origin: Origin::Recorded, power: Default::default(), ..trace })
+    Trace { origin: Origin::Recorded, power: Default::default(), ..trace }
 }
 
 /// Stretches arrivals, as [`stretch`] does, until [`offered_load`] is `load`.

@@ -50,6 +50,12 @@ pub struct ShapeOptions {
     /// Stretch arrivals to this offered load, such as 0.9
     #[arg(long, value_name = "X")]
     pub load: Option<f64>,
+    /// Let this many jobs arrive at the start of each minute, as PAI's simulator does
+    #[arg(long, value_name = "N", conflicts_with = "load")]
+    pub rate: Option<f64>,
+    /// With --rate, let them arrive in a random order
+    #[arg(long, requires = "rate")]
+    pub shuffle: bool,
     /// Count seconds from the first submit, which becomes 0, or T
     #[arg(long, value_name = "T", num_args = 0..=1, default_missing_value = "0")]
     pub rebase: Option<Duration>,
@@ -110,6 +116,9 @@ impl ShapeOptions {
         }
         if let Some(load) = self.load {
             trace = workload::stretch_to_load(&trace, load)?;
+        }
+        if let Some(rate) = self.rate {
+            trace = workload::at_rate(&trace, rate, self.shuffle.then_some(context.seed))?;
         }
         if let Some(first) = self.rebase {
             workload::rebase(&mut trace, first);

@@ -2,6 +2,7 @@
 //! hears only of jobs that have ended.
 
 mod history;
+mod qssf;
 mod recent;
 
 use std::sync::Arc;
@@ -25,6 +26,7 @@ choices! {
         User = "user", "The `statistic` of the user's jobs";
         Group = "group", "That of the user's jobs in the same `group`, else of the same name";
         GroupGpus = "group-gpus", "That of those among them with the same GPUs";
+        Qssf = "qssf", "A blend of the jobs of like names and of boosted trees, as in Helios";
     }
 }
 
@@ -42,7 +44,7 @@ impl Estimate {
     pub fn columns(&self) -> Vec<&str> {
         match self {
             Self::Method(Method::Limit | Method::True | Method::Last2 | Method::User) => vec!["user"],
-            Self::Method(_) => vec!["user", "group", "name", "hour", "weekday"],
+            Self::Method(_) => vec!["user", "group", "name"],
             Self::Column(name) => vec!["user", name],
         }
     }
@@ -190,6 +192,7 @@ impl Source {
             Method::User => history(1),
             Method::Group => history(2),
             Method::GroupGpus => history(3),
+            Method::Qssf => Self::Learner(Box::new(qssf::Qssf::new(workload))),
         }
     }
 }

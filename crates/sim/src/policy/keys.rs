@@ -180,9 +180,9 @@ fn preempt(policy: &mut Policy, value: &str) -> Result<()> {
     match name.ok_or_else(|| Error::unknown("preemption", value, known))? {
         "none" => policy.preempt = false,
         "order" => policy.preempt = true,
-        "srtf" => (policy.preempt, policy.order) = (true, Order::Shortest),
-        "las" => (policy.preempt, policy.order) = (true, Order::Attained),
-        "priority" => (policy.preempt, policy.order) = (true, Order::Priority),
+        "srtf" => (policy.preempt, policy.order) = (true, Order::Shortest.into()),
+        "las" => (policy.preempt, policy.order) = (true, Order::Attained.into()),
+        "priority" => (policy.preempt, policy.order) = (true, Order::Priority.into()),
         eviction => (policy.evict, policy.restart) = (eviction.parse()?, true),
     }
     Ok(())

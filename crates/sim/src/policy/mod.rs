@@ -10,7 +10,7 @@ use jobtrace_model::{Duration, Error, Requests, Result};
 
 pub use crate::capacity::Eviction;
 use crate::{
-    Order, Workload,
+    Order, Score, Workload,
     estimate::{Estimate, Method, Statistic},
     place::Placement,
     slurm,
@@ -64,9 +64,9 @@ pub(crate) fn same_word(left: &str, right: &str) -> bool {
 pub struct Policy {
     /// The policy as the user wrote it.
     pub name: String,
-    pub order: Order,
+    pub order: Score,
     pub backfill: Backfill,
-    pub backfill_order: Option<Order>,
+    pub backfill_order: Option<Score>,
     pub depth: Option<usize>,
     pub scope: Scope,
     /// The first of these that the trace has.
@@ -94,7 +94,7 @@ impl Default for Policy {
     fn default() -> Self {
         Self {
             name: "fcfs".to_owned(),
-            order: Order::Arrival,
+            order: Order::Arrival.into(),
             backfill: Backfill::Block,
             backfill_order: None,
             depth: None,
@@ -221,7 +221,7 @@ mod tests {
     #[test]
     fn settings_override_the_preset_in_any_letter_case() {
         let policy: Policy = "EASY: Order = shortest, backfill-order='area', factor=1..3".parse().unwrap();
-        assert_eq!((policy.order, policy.backfill_order), (Order::Shortest, Some(Order::Area)));
+        assert_eq!((policy.order, policy.backfill_order), (Order::Shortest.into(), Some(Order::Area.into())));
         assert_eq!((policy.backfill, policy.factor), (Backfill::First(1), Some((1.0, 3.0))));
     }
 

@@ -41,7 +41,7 @@ presets! {
     "helios-srtf", "Its SRTF, which knows run times",
         "preempt=srtf,backfill=skip,victims=all,cost=helios,estimate=true,place=consolidate";
     "helios-qssf", "Its QSSF: the least estimated GPU time first",
-        "order=area,estimate=estimate|group-gpus,place=consolidate";
+        "order=area,estimate=estimate|qssf,place=consolidate";
     "pai-fifo", "FIFO as in Alibaba's PAI (Weng et al., NSDI 2022), where the head never blocks",
         "order=arrival,estimate=true", pai!();
     "pai-sjf", "Its SJF, which knows run times", "order=shortest,estimate=true", pai!();

@@ -1,1 +1,7 @@
+//! Scheduling stories, and the tuned engine against a plain one.
 
+mod estimates;
+mod plain;
+mod properties;
+mod scene;
+mod stories;

@@ -3,7 +3,9 @@
 mod compare;
 mod completions;
 mod convert;
+mod generate;
 mod list;
+mod pack;
 mod platform;
 mod plot;
 mod simulate;
@@ -37,9 +39,11 @@ commands! {
     Summary(summary),
     Table(table),
     Convert(convert),
+    Generate(generate),
     Simulate(simulate),
     Compare(compare),
     Verify(verify),
+    Pack(pack),
     Platform(platform),
     Plot(plot),
     List(list),
