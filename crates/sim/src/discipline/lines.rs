@@ -154,8 +154,8 @@ impl<C: Cluster> Discipline<C> for Lines<C> {
             profile.remove_running(run, before, site);
             profile.add_running(run, site);
         }
-        if let Some(preemption) = &mut self.preemption {
-            preemption.promise_moved(id, site);
+        if let Some(preemption) = self.preemption.as_mut().filter(|_| site.policy.order.uses_estimates()) {
+            preemption.rescore(id, self.waitlist.ranker().by_formula(run.job, run.expected, site), site);
         }
     }
 

@@ -84,11 +84,10 @@ impl<C: Cluster> Preemption<C> {
         }
     }
 
-    pub fn promise_moved(&mut self, id: RunId, site: &mut Site<C>) {
-        if site.policy.order == Order::Shortest {
-            self.left(id, &site.ledger().run(id).grant);
-            self.started(id, 0, site);
-        }
+    /// Gives a run another place in the order.
+    pub fn rescore(&mut self, id: RunId, score: i64, site: &mut Site<C>) {
+        self.left(id, &site.ledger().run(id).grant);
+        self.started(id, score, site);
     }
 
     pub fn capacity_changed(&mut self, site: &Site<C>) {
@@ -107,8 +106,7 @@ impl<C: Cluster> Preemption<C> {
                 level(site.policy, site.need_of(job).size, site.attained(job) + (site.now - start));
             let is_current = site.ledger().is_running(id, job) && site.ledger().run(id).start == start;
             if is_current && self.ranks[id.at()] != Some(Rank(score, job)) {
-                self.left(id, &site.ledger().run(id).grant);
-                self.started(id, score, site);
+                self.rescore(id, score, site);
                 any = true;
             }
         }

@@ -64,6 +64,11 @@ impl<A: Amount> Waitlist<A> {
         }
     }
 
+    /// The main order.
+    pub fn ranker(&self) -> &Ranker {
+        &self.main.ranker
+    }
+
     #[inline]
     pub fn has_two_orders(&self) -> bool {
         self.backfill.is_some()
