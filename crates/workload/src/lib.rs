@@ -10,10 +10,8 @@ mod select;
 mod sizes;
 
 pub use anonymize::anonymize;
-pub use arrivals::{offered_load, stretch, stretch_to_load};
-pub use clock::{count_from, rebase, set_origin, set_zone};
 pub use arrivals::{at_rate, offered_load, stretch, stretch_to_load};
-pub use clock::{rebase, set_origin, set_zone};
+pub use clock::{count_from, rebase, set_origin, set_zone};
 pub use generate::{MODELS, Model, Wanted};
 pub use join::join;
 pub use leases::{set_memory_per_cpu, set_preemptible};
