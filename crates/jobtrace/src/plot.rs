@@ -21,7 +21,9 @@ pub fn read_each(
     options: &ReadOptions,
     context: &Context,
 ) -> Result<Vec<Named>> {
-    let names = names_of(paths);
+    // A file may be named after its owner.
+    let numbered = (1..=paths.len()).map(|number| format!("log {number}"));
+    let names = if options.shape.anonymize { numbered.collect() } else { names_of(paths) };
     if merge && paths.len() > 1 {
         let name = format!("{} and {} more", names[0], paths.len() - 1);
         return Ok(vec![Named { name, trace: crate::read(paths, options, context)? }]);

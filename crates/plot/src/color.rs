@@ -6,9 +6,8 @@ pub struct Color(pub [u8; 4]);
 
 /// Okabe and Ito's palette, with Paul Tol's wine in place of black.
 const SERIES: [u32; 8] = [0x0072b2, 0xe69f00, 0x009e73, 0xcc79a7, 0x56b4e9, 0xd55e00, 0xf0e442, 0x882255];
-/// Viridis at even steps, from its light end.
-const RAMP: [u32; 9] =
-    [0xfde725, 0xaddc30, 0x5ec962, 0x28ae80, 0x21918c, 0x2c728e, 0x3b528b, 0x472d7b, 0x440154];
+/// Cynthia Brewer's yellow, green and blue, which darkens steadily and so survives print in gray.
+const RAMP: [u32; 8] = [0xedf8b1, 0xc7e9b4, 0x7fcdbb, 0x41b6c4, 0x1d91c0, 0x225ea8, 0x253494, 0x081d58];
 
 impl Color {
     /// Text and reference lines.

@@ -15,12 +15,15 @@ use crate::{Output, WriteOptions};
 pub(super) struct Console {
     /// Whether results are to be JSON.
     pub json: bool,
+    /// The command line.
+    pub words: Vec<String>,
     bar: Bar,
 }
 
 impl Console {
-    pub fn new(json: bool, progress: &Progress) -> Self {
-        Self { json, bar: Bar::watch(progress) }
+    pub fn new(words: &[std::ffi::OsString], json: bool, progress: &Progress) -> Self {
+        let words = words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+        Self { json, words, bar: Bar::watch(progress) }
     }
 
     /// Whether a person reads the result, and not a program.

@@ -4,6 +4,7 @@ mod aligned;
 mod commands;
 mod console;
 mod progress;
+mod reporting;
 mod summary_text;
 
 use std::{
@@ -40,7 +41,8 @@ struct Arguments {
 /// Runs a command line, whose first word is the program, and gives its exit status: 0 for success,
 /// 1 for bad input or a failed check, and 2 for wrong usage.
 pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
-    let arguments = match Arguments::try_parse_from(words) {
+    let words: Vec<OsString> = words.into_iter().collect();
+    let arguments = match Arguments::try_parse_from(&words) {
         Ok(arguments) => arguments,
         Err(error) => {
             error.print().ok();
@@ -48,7 +50,7 @@ pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
         }
     };
     let context = Context { seed: arguments.seed, ..Context::default() };
-    let console = Console::new(arguments.json, &context.progress);
+    let console = Console::new(&words, arguments.json, &context.progress);
     let threads =
         rayon::ThreadPoolBuilder::new().num_threads(arguments.threads.map_or(0, |count| count.get().into()));
     let outcome = match threads.use_current_thread().build() {

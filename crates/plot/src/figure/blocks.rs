@@ -39,6 +39,8 @@ pub(super) fn draw(scene: &mut Scene, frame: &Frame, blocks: &[Block]) {
 /// Writes each label once, on the largest of its blocks that holds it, and never over another.
 pub(super) fn label(scene: &mut Scene, frame: &Frame, blocks: &[Block], labels: &Column) {
     let font = Font::SMALL;
+    let text_of = |block: &Block| labels.show(block.label as usize, &Clock::default());
+    let width_of = |text: &str| font.width(text) + 3.0;
     let roomy = blocks.iter().filter(|block| (block.label as usize) < labels.len() && frame.shows(block));
     let mut roomy: Vec<(Area, &Block)> = roomy
         .map(|block| (frame.area_of(block), block))
@@ -47,10 +49,16 @@ pub(super) fn label(scene: &mut Scene, frame: &Frame, blocks: &[Block], labels: 
     roomy.sort_by(|(one, _), (other, _)| {
         (other.width() * other.height()).total_cmp(&(one.width() * one.height()))
     });
+    // Cells of one size are a table, in which a few labels alone would mislead.
+    let size = |block: &Block| (block.x[1] - block.x[0], block.y[1] - block.y[0]);
+    let too_wide = |(area, block): &(Area, &Block)| width_of(&text_of(block)) > area.width();
+    if blocks.iter().all(|block| size(block) == (1.0, 1.0)) && roomy.iter().any(too_wide) {
+        return;
+    }
     let (mut written, mut taken) = (HashSet::new(), Vec::<Area>::new());
     for (area, block) in roomy.into_iter().take(MOST_VECTORS) {
-        let text = labels.show(block.label as usize, &Clock::default());
-        let ((x, y), half) = (area.center(), font.width(&text) / 2.0 + 1.5);
+        let text = text_of(block);
+        let ((x, y), half) = (area.center(), width_of(&text) / 2.0);
         let place = Area::between((x - half, y - font.size / 2.0), (x + half, y + font.size / 2.0));
         let free = || !taken.iter().any(|other| other.overlaps(place));
         if place.width() <= area.width() && free() && written.insert(block.label) {

@@ -11,7 +11,7 @@ use super::{
 const MONTH: f64 = 30.4 * DAY;
 
 /// `label`, with the zone where one is known.
-pub(super) fn label(label: &str, clock: &Clock) -> String {
+pub(crate) fn label(label: &str, clock: &Clock) -> String {
     match clock.zone() {
         _ if *clock == Clock::Local => label.to_owned(),
         None => format!("{label} (UTC)"),

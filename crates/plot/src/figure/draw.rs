@@ -17,7 +17,9 @@ use crate::{
 /// More points than this are drawn as pixels.
 const MOST_DOTS: usize = 3000;
 /// The opacity of a level's extremes, beside its mean.
-const PALE: f32 = 0.28;
+const PALE: f32 = 0.33;
+/// The width of the slices of a dense level. Thinner ones only show as noise.
+const SLICE: f32 = 2.0;
 /// From the end of a bar to its value.
 pub(super) const VALUE_GAP: f32 = 5.0;
 
@@ -52,9 +54,9 @@ impl Frame {
         inside.map(|point| self.place(*point)).collect()
     }
 
-    /// Levels sliced alike, into at most one slice for each `width` of pixels.
-    fn slice(&self, levels: &[&[(f64, f64)]], width: f32) -> Sliced {
-        let most = ((self.x.length() / width) as usize).max(1);
+    /// Levels sliced alike, into at most one slice for each [`SLICE`].
+    fn slice(&self, levels: &[&[(f64, f64)]]) -> Sliced {
+        let most = ((self.x.length() / SLICE) as usize).max(1);
         let (edges, exact) = reduce::edges(levels, [self.x.low, self.x.high], most);
         let levels = levels.iter().map(|level| reduce::slices(level, &edges)).collect();
         Sliced { edges: edges.iter().map(|edge| self.x.place(*edge)).collect(), levels, exact, y: self.y }
@@ -106,7 +108,7 @@ fn mark(scene: &mut Scene, frame: &Frame, mark: &Mark) {
         }
         Mark::Level(level, pen) => line_of_level(scene, frame, level, *pen),
         Mark::Area(level, color) => {
-            let sliced = frame.slice(&[level], 1.0);
+            let sliced = frame.slice(&[level]);
             let slices = &sliced.levels[0];
             if !sliced.exact {
                 scene.polygon(sliced.between(|_| 0.0, |at| slices[at].high), color.faded(PALE));
@@ -118,13 +120,15 @@ fn mark(scene: &mut Scene, frame: &Frame, mark: &Mark) {
             }
         }
         Mark::Peaks(level, color) => {
-            let sliced = frame.slice(&[level], 1.0);
+            let sliced = frame.slice(&[level]);
             scene.polygon(sliced.between(|_| 0.0, |at| sliced.levels[0][at].high), *color);
         }
         Mark::Stack(layers) => stack(scene, frame, layers),
         Mark::Difference([(one, above), (other, below)]) => {
-            let sliced = frame.slice(&[one, other], 1.0);
+            let sliced = frame.slice(&[one, other]);
             let mean = |level: usize, at: usize| sliced.levels[level][at].mean;
+            scene
+                .polygon(sliced.between(|_| 0.0, |at| mean(0, at).min(mean(1, at))), Color::OTHER.faded(0.4));
             for (level, color) in [above, below].into_iter().enumerate() {
                 scene
                     .polygon(sliced.between(|at| mean(0, at).min(mean(1, at)), |at| mean(level, at)), *color);
@@ -173,7 +177,7 @@ fn mark(scene: &mut Scene, frame: &Frame, mark: &Mark) {
 }
 
 fn line_of_level(scene: &mut Scene, frame: &Frame, level: &Points, pen: Pen) {
-    let sliced = frame.slice(&[level], 2.0);
+    let sliced = frame.slice(&[level]);
     let slices = &sliced.levels[0];
     if sliced.exact {
         return scene.line(sliced.stairs(|at| slices[at].mean), pen);
@@ -186,7 +190,7 @@ fn line_of_level(scene: &mut Scene, frame: &Frame, level: &Points, pen: Pen) {
 
 /// Each layer is filled down to zero, the top one first, so that no seam shows between them.
 fn stack(scene: &mut Scene, frame: &Frame, layers: &[(Points, Color)]) {
-    let mut sliced = frame.slice(&layers.iter().map(|(level, _)| &level[..]).collect::<Vec<_>>(), 1.0);
+    let mut sliced = frame.slice(&layers.iter().map(|(level, _)| &level[..]).collect::<Vec<_>>());
     for layer in 1..layers.len() {
         let (below, above) = sliced.levels.split_at_mut(layer);
         above[0].iter_mut().zip(&below[layer - 1]).for_each(|(own, under)| own.mean += under.mean);

@@ -309,6 +309,8 @@ impl Cell<'_> {
         let right = area.right - room.fold(0.0, f32::max).min(area.width() * 0.7);
         let y = match self.panel.y.scale {
             Scale::Names(_) => self.y.placed(area.top, area.bottom),
+            // The many points at zero would hide under the axis.
+            _ if self.y.zero => self.y.placed(area.bottom - 5.0, area.top),
             _ => self.y.placed(area.bottom, area.top),
         };
         Frame { x: self.x.placed(area.left, right), y }

@@ -110,7 +110,10 @@ impl<'a> Header<'a> {
 
     /// The header of `panel`, less whatever `before` has explained already.
     pub fn of(panel: &'a Panel, before: Option<&Panel>, room: f32) -> Self {
-        let told = panel.is_empty() || before.is_some_and(|it| it.legend == panel.legend && !it.is_empty());
+        let told = panel.is_empty()
+            || before.is_some_and(|it| {
+                !it.is_empty() && panel.legend.iter().all(|entry| it.legend.contains(entry))
+            });
         let same =
             |ramp: &&Ramp| before.and_then(|it| it.ramp.as_ref()).is_some_and(|it| it.axis == ramp.axis);
         let ramp = panel.ramp.as_ref().filter(|ramp| !same(ramp) && !panel.is_empty());

@@ -3,7 +3,7 @@
 mod axis;
 mod blocks;
 mod curves;
-mod dates;
+pub(crate) mod dates;
 mod draw;
 mod layout;
 mod legend;

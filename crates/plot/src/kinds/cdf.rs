@@ -39,7 +39,7 @@ fn draw(sheet: &mut Sheet) -> Result<Figure> {
 }
 
 /// The distribution of one column by jobs and, where they have sizes, by resource-time.
-pub(crate) fn panels_of(sheet: &mut Sheet, name: &str, classes: Option<&Classes>) -> Result<Vec<Panel>> {
+fn panels_of(sheet: &mut Sheet, name: &str, classes: Option<&Classes>) -> Result<Vec<Panel>> {
     let options = |by: &[&str]| TableOptions { of: Some(name.to_owned()), ..grouped(by) };
     let mut curves: Vec<(String, Pen, Table)> = Vec::new();
     for (which, trace) in sheet.each() {

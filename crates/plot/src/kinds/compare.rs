@@ -46,16 +46,17 @@ fn figures(sheet: &Sheet, summary: &Summary) -> Vec<(String, Scale, Option<f64>)
 fn draw(sheet: &mut Sheet) -> Result<Figure> {
     let summaries: Vec<_> =
         sheet.each().map(|(_, trace)| Summary::of(trace, &SummaryOptions::default())).collect();
-    let panels = panels(sheet, &summaries.iter().collect::<Vec<_>>())?;
+    let panels =
+        panels(sheet, &sheet.traces.iter().map(|it| &it.name[..]).zip(&summaries).collect::<Vec<_>>())?;
     Ok(sheet.figure("Side by side", panels).in_columns(3))
 }
 
 /// A panel for each figure, with a bar for each trace.
-pub(crate) fn panels(sheet: &mut Sheet, summaries: &[&Summary]) -> Result<Vec<Panel>> {
-    let all: Vec<_> = summaries.iter().map(|summary| figures(sheet, summary)).collect();
-    let (names, normalize) = (sheet.traces.iter().map(|it| &it.name), sheet.options.normalize);
+pub(crate) fn panels(sheet: &mut Sheet, summaries: &[(&str, &Summary)]) -> Result<Vec<Panel>> {
+    let all: Vec<_> = summaries.iter().map(|(_, summary)| figures(sheet, summary)).collect();
+    let (names, normalize) = (summaries.iter().map(|it| it.0), sheet.options.normalize);
     if normalize {
-        sheet.caption.add(format!("Each figure is a share of that of {}.", sheet.traces[0].name));
+        sheet.caption.add(format!("Each figure is a share of that of {}.", summaries[0].0));
     }
     let panel = |name: &str| {
         let known = || all[0].iter().map(|it| &it.0);

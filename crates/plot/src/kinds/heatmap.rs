@@ -64,7 +64,7 @@ fn draw(sheet: &mut Sheet) -> Result<Figure> {
 }
 
 /// A map of each trace, all on one scale of colors.
-pub(crate) fn panels_of(sheet: &mut Sheet, by: [&str; 2], figure: &str) -> Result<Vec<Panel>> {
+fn panels_of(sheet: &mut Sheet, by: [&str; 2], figure: &str) -> Result<Vec<Panel>> {
     let tables = sheet.tables(tables::groups, &grouped(&by))?;
     check_figure(&tables[0], 2, figure)?;
     let all = Table::concat(&tables.iter().collect::<Vec<_>>());

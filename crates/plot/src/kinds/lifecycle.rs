@@ -16,7 +16,7 @@ pub(super) const KIND: PlotKind = PlotKind {
 /// More lines than this hide one another.
 const MOST_THREADS: usize = 1000;
 /// Where the sizes lie within a band of height 1.
-const BAND: [f64; 2] = [0.1, 0.86];
+const BAND: [f64; 2] = [0.13, 0.87];
 
 fn figure(sheet: &mut Sheet) -> Result<Figure> {
     let panels = panels(sheet, 360.0);
@@ -37,8 +37,8 @@ pub(crate) fn panels(sheet: &mut Sheet, height: f32) -> Vec<Panel> {
         false => vec![0.0, (largest / 2.0).round(), largest],
     };
     marked.dedup();
-    if height < 250.0 {
-        marked.drain(..marked.len() - 1);
+    if height < 250.0 && marked.len() == 3 {
+        marked.remove(1);
     }
     let ticks =
         (0..3).flat_map(|band| marked.iter().map(move |size| (place(band, *size), human::number(*size))));

@@ -2,7 +2,7 @@
 
 use jobtrace_model::Result;
 
-use super::{PlotKind, classes::Classes, gantt, sheet::Sheet};
+use super::{PlotKind, classes::Classes, gantt, measure::phrase, sheet::Sheet};
 use crate::{Axis, Color, Figure, Mark, Panel, Scale};
 
 pub(super) const KIND: PlotKind = PlotKind {
@@ -14,24 +14,21 @@ pub(super) const KIND: PlotKind = PlotKind {
 };
 
 fn draw(sheet: &mut Sheet) -> Result<Figure> {
-    let by = sheet.options.by_one()?.or(sheet.knows("user").then_some("user"));
-    let classes = by.map(|by| Classes::of(sheet, by)).transpose()?;
+    let by = sheet.by_or(&["user", "runtime_class"])?;
+    let classes = Classes::of(sheet, by)?;
     let layouts = sheet.each().map(|(_, trace)| gantt::lay_out(sheet, trace)).collect::<Result<Vec<_>>>()?;
     let y = match sheet.options.normalize {
         true => Axis::new("Share of the time busy", Scale::Share),
         false => Axis::new("Time busy", Scale::Duration),
     };
     let blank = Panel::new(gantt::rows_axis(&layouts), y.log(sheet.options.log));
-    let colors: Vec<Color> =
-        classes.as_ref().map_or(vec![Color::series(0)], |it| it.entries.iter().map(|it| it.1).collect());
+    let colors: Vec<Color> = classes.entries.iter().map(|it| it.1).collect();
     let mut panels = Vec::new();
     for ((which, trace), layout) in sheet.each().zip(&layouts) {
         let mut panel = sheet.lacking(blank.clone().titled(sheet.name(which)), "start times with sizes");
         if let Some(period) = trace.whole_period().filter(|_| !layout.blocks.is_empty()) {
-            let of_job = classes.as_ref().map(|it| it.assign(trace)).transpose()?.unwrap_or_default();
-            let busy = layout.busy(period.span, colors.len(), |job| {
-                of_job.get(job.row()).map_or(0, |it| usize::from(*it))
-            });
+            let of_job = classes.assign(trace)?;
+            let busy = layout.busy(period.span, colors.len(), |job| of_job[job.row()].into());
             let unit = if sheet.options.normalize { period.span.length().to_f64() } else { 1.0 };
             let level = |seconds: Vec<f64>| {
                 (layout.rows.start..)
@@ -40,9 +37,9 @@ fn draw(sheet: &mut Sheet) -> Result<Figure> {
                     .collect()
             };
             panel.add("", Mark::Stack(busy.into_iter().map(level).zip(colors.iter().copied()).collect()));
-            classes.iter().for_each(|classes| classes.explain(&mut panel));
+            classes.explain(&mut panel);
         }
         panels.push(panel);
     }
-    Ok(sheet.figure("The load of each resource", panels))
+    Ok(sheet.figure(format!("The load of each resource, by {}", phrase(by)), panels))
 }

@@ -1,13 +1,13 @@
 //! The kinds of figure that describe traces. A new kind is one file, and one line in [`PLOTS`].
 
 mod bars;
-pub(crate) mod cdf;
+mod cdf;
 pub(crate) mod classes;
 pub(crate) mod compare;
 mod fragmentation;
 pub(crate) mod gantt;
 mod groups;
-pub(crate) mod heatmap;
+mod heatmap;
 mod lifecycle;
 mod load;
 pub(crate) mod measure;

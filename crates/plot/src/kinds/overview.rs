@@ -23,7 +23,7 @@ fn draw(sheet: &mut Sheet) -> Result<Figure> {
     for side in [Side::Running, Side::Queued] {
         panels.extend(usage.panels(sheet, side, sheet.measure)?.into_iter().map(|panel| panel.tall(105.0)));
     }
-    panels.extend(lifecycle::panels(sheet, 150.0));
+    panels.extend(lifecycle::panels(sheet, 165.0));
     panels.extend(gantt::panels(sheet, 240.0)?.0);
     Ok(sheet.figure("Overview", panels))
 }

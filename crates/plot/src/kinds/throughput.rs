@@ -26,7 +26,7 @@ const INTERVALS: [i64; 9] = [1, 10, 60, 600, 3600, 6 * 3600, 86_400, 7 * 86_400,
 fn draw(sheet: &mut Sheet) -> Result<Figure> {
     let length = sheet.timeline.range[1] - sheet.timeline.range[0];
     let usual =
-        INTERVALS.into_iter().find(|seconds| length / *seconds as f64 <= 220.0).unwrap_or(365 * 86_400);
+        INTERVALS.into_iter().find(|seconds| length / *seconds as f64 <= 350.0).unwrap_or(365 * 86_400);
     let every = sheet.options.every.unwrap_or(Every::Length(Duration::seconds(usual)));
     let measure = sheet.options.resource.unwrap_or(Measure::Jobs);
     let column = |event: &str| match measure {

@@ -47,7 +47,7 @@ pub(super) const DIFFERENCE: PlotKind = PlotKind {
 };
 
 const CAPACITY: Pen = Pen::new(Color::INK, 1.0);
-const MEAN: Pen = Pen::new(Color::hex(0xd55e00), 1.3).dashed();
+const MEAN: Pen = Pen::new(Color::INK, 1.2).dashed();
 /// A level with more changes than this may be drawn as means and peaks.
 const DENSE: usize = 400;
 
@@ -64,7 +64,7 @@ impl Side {
     }
 
     pub fn color(self) -> Color {
-        Color::series([0, 1, 2][self as usize])
+        Color::series(self as usize).mix(Color::PAPER, 0.22)
     }
 
     pub fn label(self, measure: Measure) -> String {
@@ -84,7 +84,7 @@ impl Side {
 
 /// The `usage` table of each trace, and of each of its classes if the figure has any.
 pub(crate) struct Usage {
-    pub wholes: Vec<Table>,
+    wholes: Vec<Table>,
     classes: Option<(Classes, Vec<Vec<Table>>)>,
 }
 
@@ -133,7 +133,7 @@ impl Usage {
         let levels: Vec<Points> = levels.collect();
         let peak = levels.iter().flatten().map(|point| point.1).fold(0.0, f64::max);
         if levels.iter().any(|level| level.len() > DENSE) {
-            sheet.caption.add("Where a pixel spans several changes, the full color is their mean and the pale one their range.");
+            sheet.caption.add("Where changes are too close to tell apart, the full color is their mean and the pale one their extremes.");
         }
         let mut panels = vec![blank.clone()];
         for (which, level) in levels.into_iter().enumerate().filter(|(_, level)| !level.is_empty()) {
@@ -147,7 +147,7 @@ impl Usage {
                     (self.part(sheet, which, table, side, measure), *color)
                 };
                 panel.title = sheet.name(which).to_owned();
-                panel.add("", Mark::Peaks(level, Color::OTHER.faded(0.35)));
+                panel.add("", Mark::Peaks(level, Color::OTHER.faded(0.5)));
                 panel.add("", Mark::Stack(parts[which].iter().zip(&classes.entries).map(layer).collect()));
                 classes.explain(panel);
             } else if sheet.is_single() {
@@ -155,7 +155,7 @@ impl Usage {
                 let zeros: Vec<f64> = zeros.filter(|_| side == Side::Running).collect();
                 panel.add(side.word(), Mark::Area(level, side.color()));
                 if !zeros.is_empty() {
-                    panel.add("falls to zero", Mark::Rug(zeros, Color::series(1)));
+                    panel.add("falls to zero", Mark::Rug(zeros, Color::series(5)));
                 }
                 mean.into_iter().for_each(|(text, line)| panel.add(text, Mark::Line(line, MEAN)));
             } else {

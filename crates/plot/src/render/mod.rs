@@ -6,7 +6,9 @@ mod png;
 pub(crate) mod scene;
 pub(crate) mod svg;
 
-use std::{path::Path, str::FromStr};
+use std::{io::Read, path::Path, str::FromStr};
+
+use flate2::{Compression, bufread::ZlibEncoder};
 
 use jobtrace_model::{Error, Result};
 
@@ -53,4 +55,11 @@ impl FromStr for Picture {
             _ => Err(Error::unknown("kind of picture", name, ["svg", "png", "pdf"])),
         }
     }
+}
+
+/// Compresses as zlib does, which PDF and browsers both read.
+pub(crate) fn deflate(bytes: &[u8]) -> Vec<u8> {
+    let mut out = Vec::new();
+    ZlibEncoder::new(bytes, Compression::new(3)).read_to_end(&mut out).expect("memory can be read");
+    out
 }

@@ -1,11 +1,7 @@
 //! A scene as one page of PDF, with the glyphs that it uses embedded.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    io::Read,
-};
+use std::collections::{BTreeMap, BTreeSet};
 
-use flate2::{Compression, bufread::ZlibEncoder};
 use pdf_writer::{
     Content, Filter, Finish, Name, Pdf, Rect, Ref, Str, TextStr,
     types::{CidFontType, FontFlags, LineCapStyle, LineJoinStyle, SystemInfo, UnicodeCmap},
@@ -13,6 +9,7 @@ use pdf_writer::{
 use subsetter::GlyphRemapper;
 
 use super::{
+    deflate,
     font::{FACES, FILES},
     scene::{Bitmap, Label, Pen, Point, Scene, Shape},
 };
@@ -208,10 +205,4 @@ fn embed_image(pdf: &mut Pdf, next: &mut Ref, bitmap: &Bitmap) -> Ref {
         }
     }
     colors
-}
-
-pub(crate) fn deflate(bytes: &[u8]) -> Vec<u8> {
-    let mut out = Vec::new();
-    ZlibEncoder::new(bytes, Compression::new(3)).read_to_end(&mut out).expect("memory can be read");
-    out
 }

@@ -7,7 +7,10 @@ use jobtrace_model::Table;
 use jobtrace_sim::Policy;
 use jobtrace_study::Contender;
 
-use crate::{CompareOptions, Context, Output, ReadOptions, Result, WriteOptions, cli::Console};
+use crate::{
+    CompareOptions, Context, Output, ReadOptions, Result, WriteOptions,
+    cli::{Console, reporting::Reporter},
+};
 
 /// Set policies, or recorded schedules, side by side
 #[derive(clap::Args)]
@@ -21,6 +24,9 @@ pub struct Arguments {
     /// Write the table here
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Write a web page about the schedules here
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     compare: CompareOptions,
     #[command(flatten)]
@@ -34,6 +40,10 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
     let output =
         arguments.output.as_ref().map(|path| Output::new(path, &inputs, &arguments.write)).transpose()?;
     let mut wanted = "slurm".parse::<Policy>()?.columns();
+    let anonymize = arguments.read.shape.anonymize;
+    let reporter = Reporter::if_asked(arguments.report.as_deref(), &inputs, anonymize, console)?;
+    let mut wanted = Policy::default().columns();
+    wanted.extend(crate::report_columns().filter(|_| reporter.is_some()));
     for contender in arguments.compare.contenders()? {
         if let Contender::Policy(policy) = contender {
             wanted.extend(policy.columns());
@@ -42,7 +52,11 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
     let read =
         arguments.read.wanting(wanted.iter().map(String::as_str).chain(Summary::COLUMNS.iter().copied()));
     let traces = crate::read_each(&arguments.traces, arguments.merge, &read, context)?;
-    let comparison = crate::compare(&traces, &arguments.compare, context)?;
+    let options = CompareOptions { keep: reporter.is_some(), ..arguments.compare.clone() };
+    let comparison = crate::compare(&traces, &options, context)?;
+    if let Some(reporter) = reporter {
+        reporter.write(crate::comparison_report(&comparison, &options.statistics), context)?;
+    }
     match &output {
         Some(output) => output.write_table(&comparison.to_table())?,
         None if console.json => return console.print_json(&comparison.to_json()),

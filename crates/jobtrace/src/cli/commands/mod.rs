@@ -8,6 +8,7 @@ mod list;
 mod pack;
 mod platform;
 mod plot;
+mod report;
 mod simulate;
 mod summary;
 mod table;
@@ -46,6 +47,7 @@ commands! {
     Pack(pack),
     Platform(platform),
     Plot(plot),
+    Report(report),
     List(list),
     Completions(completions),
 }

@@ -6,7 +6,8 @@ use jobtrace_analysis::Summary;
 use jobtrace_study::Contender;
 
 use crate::{
-    Context, Output, ReadOptions, Result, SimulateOptions, SummaryOptions, WriteOptions, cli::Console,
+    Context, Named, Output, ReadOptions, Report, Result, SimulateOptions, SummaryOptions, WriteOptions,
+    cli::{Console, reporting::Reporter},
 };
 
 /// Replay a log under a policy: print the summary, and write the schedule
@@ -20,6 +21,9 @@ pub struct Arguments {
     /// Write the schedule here; with - it goes to standard output, and the summary to standard error
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Write a web page about the schedule here
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     write: WriteOptions,
     #[command(flatten)]
@@ -32,7 +36,12 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
     let inputs = [arguments.traces.clone(), arguments.read.other_inputs()].concat();
     let output =
         arguments.output.as_ref().map(|path| Output::new(path, &inputs, &arguments.write)).transpose()?;
-    let written = if output.is_some() { arguments.write.columns.clone() } else { Some(Vec::new()) };
+    let anonymize = arguments.read.shape.anonymize;
+    let reporter = Reporter::if_asked(arguments.report.as_deref(), &inputs, anonymize, console)?;
+    let mut written = if output.is_some() { arguments.write.columns.clone() } else { Some(Vec::new()) };
+    if let Some(written) = written.as_mut().filter(|_| reporter.is_some()) {
+        written.extend(crate::report_columns());
+    }
     let (mut read, mut replay) = (arguments.read.clone(), arguments.replay.clone());
     if let (Contender::Policy(policy), Some(written)) = (replay.contender(None)?, written) {
         replay.no_allocations = !written.iter().any(|name| name == "allocation" || name == "nodes");
@@ -45,7 +54,14 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
                 .chain(Summary::COLUMNS.iter().copied()),
         );
     }
-    let schedule = crate::simulate(&crate::read(&arguments.traces, &read, context)?, &replay, context)?;
+    let Named { name, trace } = crate::read_each(&arguments.traces, true, &read, context)?.remove(0);
+    let schedule = crate::simulate(&trace, &replay, context)?;
+    drop(trace);
+    if let Some(reporter) = reporter {
+        let named = Named::by_policy(schedule.clone());
+        let (title, statistics) = (format!("{name} under {}", named.name), arguments.statistics.settled());
+        reporter.write(Report { title, traces: vec![named], statistics, ..Report::default() }, context)?;
+    }
     let write = || output.as_ref().map(|output| output.write_trace(&schedule, context)).transpose();
     let (left_out, mut summary) = rayon::join(write, || crate::summary(&schedule, &arguments.statistics));
     summary.notes.extend(&left_out?.unwrap_or_default());
