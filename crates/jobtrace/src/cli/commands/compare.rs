@@ -42,7 +42,6 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
     let mut wanted = "slurm".parse::<Policy>()?.columns();
     let anonymize = arguments.read.shape.anonymize;
     let reporter = Reporter::if_asked(arguments.report.as_deref(), &inputs, anonymize, console)?;
-    let mut wanted = Policy::default().columns();
     wanted.extend(crate::report_columns().filter(|_| reporter.is_some()));
     for contender in arguments.compare.contenders()? {
         if let Contender::Policy(policy) = contender {
