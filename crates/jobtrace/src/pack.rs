@@ -29,7 +29,7 @@ pub fn pack(trace: &Trace, options: &PackOptions, context: &Context) -> Result<T
     }
     let mut names: Vec<&str> = options.place.iter().map(String::as_str).collect();
     if names.is_empty() {
-        names.extend(Placement::ALL.iter().map(Placement::name));
+        names.extend(Placement::CHOICES.iter().map(|(name, _)| *name));
     }
     let policies =
         names.iter().map(|name| format!("fcfs:place={name}").parse()).collect::<Result<Vec<Policy>>>()?;
