@@ -1,9 +1,12 @@
 //! Figures of traces.
 
-use std::path::{Path, PathBuf};
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+};
 
 use jobtrace_formats::Destination;
-use jobtrace_model::{Notes, Origin, Result};
+use jobtrace_model::{Notes, Origin, PowerLog, Result, Trace};
 pub use jobtrace_plot::{Figure, Named, Picture, PlotKind, PlotOptions};
 
 use crate::{Context, ReadOptions};
@@ -14,29 +17,43 @@ pub fn plot(traces: &[Named], kind: &str, options: &PlotOptions) -> Result<(Figu
     Ok((PlotKind::named(kind)?.draw(traces, options, &mut notes)?, notes))
 }
 
-/// Reads each file as a trace of its own, named after it; or with `merge`, all as one.
+/// Reads each file as a trace of its own, named after it; or with `merge`, all as one. Batsim's
+/// files of power go with the file before them, if that is in the same folder.
 pub fn read_each(
     paths: &[PathBuf],
     merge: bool,
     options: &ReadOptions,
     context: &Context,
 ) -> Result<Vec<Named>> {
-    // A file may be named after its owner.
-    let numbered = (1..=paths.len()).map(|number| format!("log {number}"));
-    let names = if options.shape.anonymize { numbered.collect() } else { names_of(paths) };
-    if merge && paths.len() > 1 {
-        let name = format!("{} and {} more", names[0], paths.len() - 1);
-        return Ok(vec![Named { name, trace: crate::read(paths, options, context)? }]);
+    // Each trace with the range of files that it was read from.
+    let mut traces: Vec<(Range<usize>, Trace)> = Vec::new();
+    for files in paths.chunks(if merge { paths.len().max(1) } else { 1 }) {
+        let (first, trace) =
+            (traces.last().map_or(0, |(files, _)| files.end), crate::read(files, options, context)?);
+        let only_power = trace.is_empty() && *trace.power != PowerLog::default();
+        match traces
+            .last_mut()
+            .filter(|(before, _)| only_power && paths[before.start].parent() == files[0].parent())
+        {
+            Some((before, trace)) => {
+                before.end += 1;
+                *trace = crate::read(&paths[before.clone()], options, context)?;
+            }
+            None => traces.push((first..first + files.len(), trace)),
+        }
     }
-    let read = |(path, name): (&PathBuf, String)| {
-        let trace = crate::read(std::slice::from_ref(path), options, context)?;
+    let names = names_of(&traces.iter().map(|(files, _)| paths[files.start].clone()).collect::<Vec<_>>());
+    let named = |(at, ((files, trace), name)): (usize, ((Range<usize>, Trace), String))| {
         let name = match &trace.origin {
+            // A file may be named after its owner.
+            _ if options.shape.anonymize => format!("log {}", at + 1),
             Origin::Replayed { policy, .. } if !name.contains(policy) => format!("{name} ({policy})"),
+            _ if merge && files.len() > 1 => format!("{name} and {} more", files.len() - 1),
             _ => name,
         };
-        Ok(Named { name, trace })
+        Named { name, trace }
     };
-    paths.iter().zip(names).map(read).collect()
+    Ok(traces.into_iter().zip(names).enumerate().map(named).collect())
 }
 
 /// The shortest of these that tells the files apart: bare names, folders, or whole paths.

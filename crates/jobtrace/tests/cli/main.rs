@@ -4,6 +4,7 @@
 //! asked for; see `docs/architecture.md`.
 
 mod analyzing;
+mod drawing;
 mod reading;
 mod replaying;
 mod sandbox;

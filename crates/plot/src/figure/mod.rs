@@ -12,7 +12,7 @@ mod raster;
 pub(crate) mod reduce;
 mod size;
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;
 mod ticks;
 
 pub use axis::{Axis, Scale};

@@ -8,7 +8,7 @@ use crate::{
 
 /// Checks that no text of `figure` overlaps another or leaves the page, and gives all of it.
 #[track_caller]
-pub(crate) fn legible(figure: &Figure) -> Vec<String> {
+fn legible(figure: &Figure) -> Vec<String> {
     let scene = figure.scene(Picture::Svg).unwrap();
     let mut seen: Vec<(Area, String)> = Vec::new();
     for shape in scene.shapes {

@@ -4,6 +4,7 @@ mod bars;
 mod cdf;
 pub(crate) mod classes;
 pub(crate) mod compare;
+mod energy;
 mod fragmentation;
 pub(crate) mod gantt;
 mod groups;
@@ -48,6 +49,8 @@ pub const PLOTS: &[PlotKind] = &[
     rhythm::KIND,
     fragmentation::KIND,
     load::KIND,
+    energy::ENERGY,
+    energy::NODE_STATES,
     compare::KIND,
     usage::DIFFERENCE,
 ];
@@ -92,7 +95,7 @@ impl PlotKind {
         let mut sheet = Sheet::new(traces, options);
         let mut figure = (self.draw)(&mut sheet)?;
         notes.extend(&sheet.notes);
-        if traces.iter().all(|it| it.trace.is_empty()) {
+        if traces.iter().all(|it| it.trace.is_empty()) && figure.panels.iter().all(|it| it.is_empty()) {
             notes.add("no job is selected, so the figure is empty");
         } else if let Some(panel) =
             figure.panels.first().filter(|_| figure.panels.iter().all(|it| it.is_empty()))

@@ -26,6 +26,14 @@ impl Named {
     }
 }
 
+/// The times that figures of a trace cover: those of its jobs, or with none, of its record of power.
+pub(crate) fn span_of(trace: &Trace) -> Option<Span> {
+    let times =
+        || trace.power.joules.iter().map(|it| it.0).chain(trace.power.census.iter().map(|it| it.time));
+    let recorded = || Some(trace.window.or(Span { begin: times().min()?, end: times().max()? }));
+    trace.whole_period().map(|period| period.span).or_else(recorded)
+}
+
 /// One time axis for several traces. Those of different clocks or times each start at its zero.
 pub(crate) struct Timeline {
     pub clock: Clock,
@@ -37,7 +45,7 @@ pub(crate) struct Timeline {
 
 impl Timeline {
     pub fn of(traces: &[Named]) -> Self {
-        let spans: Vec<Option<Span>> = traces.iter().map(|it| Some(it.trace.whole_period()?.span)).collect();
+        let spans: Vec<Option<Span>> = traces.iter().map(|it| span_of(&it.trace)).collect();
         let known = || traces.iter().zip(&spans).filter_map(|(it, span)| Some((it.trace.clock(), (*span)?)));
         // A schedule read back from a table has lost the date of its zero, but not its times.
         let alike = |one: &Clock, other: &Clock| match one.origin().zip(other.origin()) {

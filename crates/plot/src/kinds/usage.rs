@@ -7,7 +7,7 @@ use super::{
     Measure, PlotKind,
     classes::{CLASS, Classes},
     measure::{capitalized, phrase},
-    sheet::{Sheet, cell, grouped},
+    sheet::{Sheet, grouped, span_of},
 };
 use crate::{Axis, Color, Figure, Mark, Panel, Pen, Points, Scale, Swatch, figure::reduce};
 
@@ -49,7 +49,8 @@ pub(super) const DIFFERENCE: PlotKind = PlotKind {
 const CAPACITY: Pen = Pen::new(Color::INK, 1.0);
 const MEAN: Pen = Pen::new(Color::INK, 1.2).dashed();
 /// A level with more changes than this may be drawn as means and peaks.
-const DENSE: usize = 400;
+pub(super) const DENSE: usize = 400;
+pub(super) const DENSE_REMARK: &str = "Where changes are too close to tell apart, the full color is their mean and the pale one their extremes.";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Side {
@@ -133,7 +134,7 @@ impl Usage {
         let levels: Vec<Points> = levels.collect();
         let peak = levels.iter().flatten().map(|point| point.1).fold(0.0, f64::max);
         if levels.iter().any(|level| level.len() > DENSE) {
-            sheet.caption.add("Where changes are too close to tell apart, the full color is their mean and the pale one their extremes.");
+            sheet.caption.add(DENSE_REMARK);
         }
         let mut panels = vec![blank.clone()];
         for (which, level) in levels.into_iter().enumerate().filter(|(_, level)| !level.is_empty()) {
@@ -223,9 +224,7 @@ pub(crate) fn steps(
             level.extend(times.to_f64(row).map(|time| (time - shift, value)));
         }
     }
-    let end =
-        sheet.traces[which].trace.whole_period().map(|period| sheet.timeline.place(which, period.span.end));
-    let end = end.or(cell(table, "time", table.len().saturating_sub(1)));
+    let end = span_of(&sheet.traces[which].trace).map(|span| sheet.timeline.place(which, span.end));
     if let Some((&(time, value), end)) = level.last().zip(end) {
         level.extend((time < end).then_some((end, value)));
     }

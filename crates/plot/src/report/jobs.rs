@@ -53,7 +53,7 @@ pub(super) fn pack(sheet: &mut Sheet, blobs: &Blobs) -> Result<Jobs> {
 }
 
 /// If all jobs need more than `room` bytes, only those that cover the most of the chart are kept.
-pub(super) fn pack_within(sheet: &mut Sheet, blobs: &Blobs, room: usize) -> Result<Jobs> {
+fn pack_within(sheet: &mut Sheet, blobs: &Blobs, room: usize) -> Result<Jobs> {
     let mut layouts =
         sheet.each().map(|(_, trace)| gantt::lay_out(sheet, trace)).collect::<Result<Vec<_>>>()?;
     if layouts.iter().all(|layout| layout.blocks.is_empty()) {
@@ -222,4 +222,31 @@ fn backdrop(sheet: &Sheet, which: usize, layout: &Layout, blobs: &Blobs) -> Vec<
         (!gaps.is_empty()).then(|| json!({"name": name, "color": color.css(), "sides": sides}))
     };
     gantt::backdrop(trace, layout).into_iter().filter_map(part).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use jobtrace_model::{Clock, Milli, Table};
+
+    use super::*;
+    use crate::{Named, PlotOptions};
+
+    #[test]
+    fn jobs_past_the_room_give_way_to_the_largest_and_the_page_says_so() {
+        let lengths = || (0..2000).map(|row| row * 7919 % 10_007 + 1);
+        let jobs = Table::new(2000, Clock::default())
+            .with("start", Column::of((0..2000).map(|row| Some(Time::seconds(row * 100)))))
+            .with("runtime", Column::of(lengths().map(|seconds| Some(Duration::seconds(seconds)))))
+            .with("cpus", Column::of(lengths().map(|_| Some(Milli::ONE))));
+        let (traces, options) = ([Named::by_policy(Trace::new(jobs))], PlotOptions::default());
+        let (blobs, mut sheet) = (Blobs::default(), Sheet::new(&traces, &options));
+        let packed = pack_within(&mut sheet, &blobs, 1000).unwrap();
+        assert!(blobs.size() <= 1000 && packed.schedules[0]["count"].as_u64() < Some(2000));
+        assert!(packed.caption.iter().any(|sentence| sentence.contains("only the largest")));
+
+        let layout = gantt::lay_out(&mut sheet, &traces[0].trace).unwrap();
+        let (kept, blocks) = largest(&traces[0].trace, &layout.blocks, 0.1);
+        assert_eq!((kept.len(), blocks.len()), (200, 200));
+        assert!(blocks.iter().all(|block| block.span.length() > Duration::seconds(8900)));
+    }
 }

@@ -147,20 +147,24 @@ impl Report {
 
     /// The section on how the report was made.
     fn making(&self, subjects: &[Subject], more: [&Notes; 3]) -> Section {
-        let mut facts = vec![format!("Made by jobtrace {}.", env!("CARGO_PKG_VERSION"))];
+        let mut facts = vec![format!("Made by jobtrace {}", env!("CARGO_PKG_VERSION"))];
         facts.extend((!self.command.is_empty()).then(|| format!("Command: {}", self.command)));
         facts.extend(self.inputs.iter().map(|input| format!("Input: {input}")));
         let replays = self.replays.iter().map(|(name, summary)| (name, summary));
         let summaries: Vec<_> =
             subjects.iter().map(|it| (&it.named.name, &it.summary)).chain(replays).collect();
         let mut notes = self.notes.clone();
-        for (name, summary) in &summaries {
+        for (_, summary) in &summaries {
             if let (policy, Some(estimate)) = summary.policy() {
-                facts.push(format!("Replayed under {policy}, with run times estimated by: {estimate}."));
+                facts.push(format!("Replay: {policy}, with the estimate of run times \"{estimate}\""));
             }
             for note in summary.notes.iter() {
-                let common = summaries.iter().all(|(_, other)| other.notes.iter().any(|it| it == note));
-                notes.add(if common { note.to_owned() } else { format!("{name}: {note}") });
+                let alike = summaries.iter().filter(|(_, other)| other.notes.iter().any(|it| it == note));
+                let names: Vec<&str> = alike.map(|(name, _)| &name[..]).collect();
+                notes.add(match names.len() == summaries.len() {
+                    true => note.to_owned(),
+                    false => format!("{}: {note}", names.join(", ")),
+                });
             }
         }
         more.into_iter().for_each(|more| notes.extend(more));
