@@ -105,6 +105,7 @@ async function start() {
   await startCharts();
   if (DATA.schedules.length > 0) await startGantt();
   document.body.dataset.ready = "true";
+  performance.mark("ready");
 }
 
 start();

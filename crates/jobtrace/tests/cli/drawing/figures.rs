@@ -99,8 +99,8 @@ fn rows_of_our_own_are_owned_up_to() {
 #[test]
 fn use_is_drawn_with_the_summarys_mean_and_the_capacity() {
     let sandbox = small();
-    assert_eq!(sandbox.json("summary small.csv")["utilization"]["cpus"], 0.75);
-    let (amounts, shares) = (svg(&sandbox, "usage small.csv"), svg(&sandbox, "usage small.csv --normalize"));
+    assert_eq!(sandbox.json("summary small.csv --cpus 8")["utilization"]["cpus"], 0.75);
+    let (amounts, shares) = (svg(&sandbox, "usage small.csv --cpus 8"), svg(&sandbox, "usage small.csv --cpus 8 --normalize"));
     assert!(["mean 6", "capacity 8", "CPUs in use", "2h"].iter().all(|it| legible(&amounts).contains(it)));
     assert!(["mean 75.0%", "100%"].iter().all(|it| legible(&shares).contains(it)));
 }
@@ -165,7 +165,7 @@ fn power_files_go_with_the_jobs_before_them() {
 fn the_tables_behind_figures_add_up() {
     let sandbox = small();
     let column = |line: &str, name: &str| -> Vec<f64> {
-        rows(&sandbox.ok(&format!("table {line} small.csv")))
+        rows(&sandbox.ok(&format!("table {line} small.csv --cpus 8")))
             .iter()
             .map(|row| row[name].parse().unwrap())
             .collect()

@@ -11,8 +11,8 @@ fn summaries(page: &str) -> Value {
 #[test]
 fn a_report_says_how_it_was_made_and_what_was_left_out() {
     let sandbox = Sandbox::new().with("log.csv", format!("{SMALL}14,x,bob,short,failed,soon,1,2,1,0\n"));
-    let page = sandbox.ok("report log.csv --skip-bad-rows --where 'cpus > 1' -o -");
-    assert!(page.contains("Command: jobtrace report log.csv --skip-bad-rows --where 'cpus &gt; 1' -o -"));
+    let page = sandbox.ok("report log.csv --cpus 8 --skip-bad-rows --where 'cpus > 1' -o -");
+    assert!(page.contains("Command: jobtrace report log.csv --cpus 8 --skip-bad-rows --where 'cpus &gt; 1' -o -"));
     assert!(
         page.contains("<li>1 row") && page.contains("Replay: easy"),
         "{}",
@@ -22,16 +22,16 @@ fn a_report_says_how_it_was_made_and_what_was_left_out() {
         page.split("<figure").skip(1).map(|it| legible(it.split("</figure>").next().unwrap())).count() > 10
     );
     assert!(
-        !sandbox.ok("report log.csv --skip-bad-rows --no-replays -o -").contains("Policies side by side")
+        !sandbox.ok("report log.csv --cpus 8 --skip-bad-rows --no-replays -o -").contains("Policies side by side")
     );
 }
 
 #[test]
 fn the_report_of_a_replay_has_the_figures_that_were_printed() {
     let sandbox = small();
-    let printed = sandbox.json("simulate small.csv -p fcfs --report one.html");
+    let printed = sandbox.json("simulate small.csv --cpus 8 -p fcfs --report one.html");
     assert_eq!(summaries(&sandbox.read("one.html"))[0], printed);
-    let printed = sandbox.json("compare small.csv -p recorded -p sjf --warmup 1 --report two.html");
+    let printed = sandbox.json("compare small.csv --cpus 8 -p recorded -p sjf --warmup 1 --report two.html");
     let shown = summaries(&sandbox.read("two.html"));
     assert!((0..2).all(|at| shown[at]["wait"] == printed[at]["wait"]));
 }
