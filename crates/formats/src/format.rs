@@ -9,24 +9,44 @@ use crate::{DecimalMark, Mapping, Source, WorkloadOptions, csv, io, merge::merge
 
 /// Every format, in the order in which a file's content is tried against them.
 pub const FORMATS: &[Format] = &[
+    crate::parquet::FORMAT,
     crate::lwf::FORMAT,
     crate::batsim::WORKLOAD,
     crate::batsim::HDEEPRM,
-    crate::slurm::SACCT,
     crate::slurm::JSON,
+    crate::philly::FORMAT,
+    crate::json::FORMAT,
+    crate::json::LINES,
+    crate::slurm::SACCT,
     crate::slurm::JOBCOMP,
+    crate::slurm::SIMULATOR,
+    crate::pbs::FORMAT,
+    crate::sge::FORMAT,
+    crate::lsf::FORMAT,
+    crate::owf::FORMAT,
+    crate::gwf::FORMAT,
+    crate::acme::FORMAT,
     crate::helios::FORMAT,
+    crate::pods::PODS,
+    crate::pods::INSTANCES,
+    crate::pai::TABLES,
+    crate::borg::FORMAT,
     crate::pai::SIMULATOR,
     crate::evalys::FORMAT,
     crate::batsim::POWER,
     crate::csv::FORMAT,
     crate::swf::FORMAT,
     crate::lwf::TEXT,
-    crate::json::FORMAT,
 ];
 
 /// Formats whose readers give rows that only become jobs once all the files are read.
-const FAMILIES: &[Family] = &[crate::slurm::FAMILY];
+const FAMILIES: &[Family] = &[
+    crate::slurm::FAMILY,
+    crate::pbs::FAMILY,
+    crate::records::FAMILY,
+    crate::pai::FAMILY,
+    crate::borg::FAMILY,
+];
 
 pub(crate) struct Family {
     pub formats: &'static [&'static str],
@@ -93,6 +113,8 @@ pub(crate) use dialect_reader;
 pub(crate) enum Writer {
     /// Writes any table; a trace goes in as its job table.
     Tables(fn(&Table, Sink) -> Result<()>),
+    /// As [`Writer::Tables`], and keeps what else a trace holds, if the table is one's.
+    Stores(fn(&Table, Option<&Trace>, Sink) -> Result<()>),
     /// Writes traces only, and says what the format could not hold.
     Traces(fn(&Trace, Sink) -> Result<Notes>),
     /// As [`Writer::Traces`], for a simulator's workload, which has options.
@@ -217,6 +239,9 @@ impl Format {
         match (&self.writer, columns) {
             (Some(Writer::Workloads(write)), None) => write(trace, options, out),
             (Some(Writer::Traces(write)), None) => write(trace, out),
+            (Some(Writer::Stores(write)), _) => {
+                write(&trace.job_table(columns)?, Some(trace), out).map(|()| Notes::default())
+            }
             (Some(Writer::Traces(_) | Writer::Workloads(_)), Some(_)) => {
                 Err(Error::usage(format!("{} has fixed columns", self.name))
                     .hint("leave out --columns, or write CSV"))
@@ -229,6 +254,7 @@ impl Format {
     pub fn write_table(&self, table: &Table, out: Sink) -> Result<()> {
         match self.writer {
             Some(Writer::Tables(write)) => write(table, out),
+            Some(Writer::Stores(write)) => write(table, None, out),
             _ => Err(Error::usage(format!("a table cannot be written as {}", self.name)).hint("write CSV")),
         }
     }

@@ -1,4 +1,4 @@
-//! The Helios traces of SenseTime, and the logs that follow their layout: Philly's CSV and Acme.
+//! The Helios traces of SenseTime, and Philly's CSV, which follows their layout.
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +13,7 @@ use crate::{
 
 pub(crate) const FORMAT: Format = Format {
     name: "helios",
-    about: "Helios cluster_log.csv or its folder; Philly's CSV and Acme, which have the same layout",
+    about: "Helios cluster_log.csv or its folder; Philly's CSV in the same layout",
     extensions: &[],
     reader: dialect_reader!(DIALECT),
     writer: None,

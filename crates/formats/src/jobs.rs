@@ -1,9 +1,11 @@
 //! What every reader fills: one job at a time, with the times that a log leaves out worked out.
 
 use jobtrace_model::{
-    Bytes, Clock, Duration, Error, Key, Kind, Milli, Notes, Quantity, Result, Slot, State, TableBuilder,
-    Text, Time, Trace, job,
+    Bytes, Clock, Duration, Error, Key, Kind, Milli, Notes, Quantity, Result, Slot, State, States,
+    TableBuilder, Text, Time, Trace, job,
 };
+
+use rayon::prelude::*;
 
 use crate::{
     ParseOptions,
@@ -104,6 +106,8 @@ struct Oddities {
     overlong: usize,
     backward: usize,
     early: usize,
+    /// Running jobs of which the log does not say for how long.
+    open: usize,
 }
 
 /// Builds a trace row by row, perhaps as one of several pieces.
@@ -116,13 +120,23 @@ pub(crate) struct Jobs {
     /// For each [`Form`], the first line with a time written so.
     forms: [u64; 3],
     oddities: Oddities,
+    /// How many of each noun a note is to be about, with the rest of that note.
+    counts: Vec<(usize, &'static str, &'static str)>,
 }
 
 impl Jobs {
     pub fn new(options: &ParseOptions, dates: Dates) -> Self {
         let mut rows = TableBuilder::default();
         let (slots, state) = (Slots::new(&mut rows, options), rows.declare(job::STATE.name, Kind::Text));
-        Self { rows, dates, slots, state, forms: [u64::MAX; 3], oddities: Oddities::default() }
+        Self {
+            rows,
+            dates,
+            slots,
+            state,
+            forms: [u64::MAX; 3],
+            oddities: Oddities::default(),
+            counts: Vec::new(),
+        }
     }
 
     /// Declares a column of text or ids, if it is wanted.
@@ -131,7 +145,39 @@ impl Jobs {
         options.wants(key.name).then(|| self.rows.declare(key.name, kind))
     }
 
-    /// Sets a cell of such a column.
+    /// Declares those of these columns that are wanted: ours with their kinds, and others as text.
+    pub fn slots<const N: usize>(
+        &mut self,
+        names: [&'static str; N],
+        options: &ParseOptions,
+    ) -> [Option<Slot>; N] {
+        names.map(|name| self.text_slot(Key::new(name), options))
+    }
+
+    /// Sets a cell of a column of numbers.
+    #[inline]
+    pub fn number(&mut self, slot: Option<Slot>, value: Option<impl Quantity>) {
+        if let Some((slot, value)) = slot.zip(value) {
+            self.rows.number(slot, value);
+        }
+    }
+
+    /// If `holds`, counts one more for the note "N `noun`s `rest`".
+    #[inline]
+    pub fn count(&mut self, holds: bool, noun: &'static str, rest: &'static str) {
+        if holds {
+            self.add_count((1, noun, rest));
+        }
+    }
+
+    fn add_count(&mut self, more: (usize, &'static str, &'static str)) {
+        match self.counts.iter_mut().find(|known| known.2 == more.2) {
+            Some(known) => known.0 += more.0,
+            None => self.counts.push(more),
+        }
+    }
+
+    /// Sets a cell of a column of text or ids.
     #[inline]
     pub fn text(&mut self, slot: Option<Slot>, word: &[u8]) {
         if let Some(slot) = slot {
@@ -179,6 +225,9 @@ impl Jobs {
             (Some(start), None, Some(runtime)) => job.end = Some(start + runtime),
             (Some(start), Some(end), None) if end >= start => job.runtime = Some(end - start),
             (Some(_), Some(_), None) => self.oddities.backward += 1,
+            (Some(_), None, None) if job.state == Some(State::Running) => {
+                self.oddities.open += usize::from(job.elapsed.is_none())
+            }
             _ => {}
         }
         self.oddities.early += usize::from(job.start.is_some() && job.start < job.submit);
@@ -212,12 +261,14 @@ impl Jobs {
 
     pub fn drain(&mut self, piece: &mut Self) {
         self.rows.drain(&mut piece.rows);
+        piece.counts.drain(..).for_each(|count| self.add_count(count));
         self.forms = [0, 1, 2].map(|form| self.forms[form].min(piece.forms[form]));
         let (ours, theirs) = (&mut self.oddities, std::mem::take(&mut piece.oddities));
         ours.timed += theirs.timed;
         ours.overlong += theirs.overlong;
         ours.backward += theirs.backward;
         ours.early += theirs.early;
+        ours.open += theirs.open;
     }
 
     fn clock(&self) -> Result<Clock> {
@@ -238,7 +289,7 @@ impl Jobs {
 
     /// The trace, with a job for each row.
     pub fn finish(self, mut notes: Notes) -> Result<Trace> {
-        let (clock, Oddities { timed, overlong, backward, early }) = (self.clock()?, self.oddities);
+        let (clock, Oddities { timed, overlong, backward, early, open }) = (self.clock()?, self.oddities);
         if overlong > timed / 2 {
             return Err(Error::input("most run times are over ten times as long as from start to end").hint(
                 "give their units, as in --map runtime=duration:ms; if a spreadsheet made day numbers of the \
@@ -253,8 +304,30 @@ impl Jobs {
             format_args!("ended before starting, so the run time is unknown{remedy}"),
         );
         notes.count(early, "job", format_args!("started before being submitted{remedy}"));
+        self.counts.iter().for_each(|(count, noun, rest)| notes.count(*count, noun, rest));
         let mut trace = Trace { notes, ..Trace::new(self.rows.finish(clock)) };
+        if open > 0 {
+            run_until_last_time(&mut trace, |elapsed| elapsed.is_none());
+        }
         trace.jobs.sort_columns(job::position);
         Ok(trace)
+    }
+}
+
+/// Has the running jobs whose elapsed time `picks` accepts hold their resources until the log's last
+/// time, at least.
+pub(crate) fn run_until_last_time(trace: &mut Trace, picks: impl Fn(Option<Duration>) -> bool) {
+    let [submit, start, end] = [job::SUBMIT, job::START, job::END].map(|key| trace.jobs.values(key));
+    let (states, elapsed) = (States::of(&trace.jobs), trace.jobs.values(job::ELAPSED));
+    let is_open = |row: &usize| {
+        end.get(*row).is_none() && states.get(*row) == Some(State::Running) && picks(elapsed.get(*row))
+    };
+    let open: Vec<usize> = (0..trace.len()).filter(is_open).collect();
+    if !open.is_empty() {
+        let last =
+            [submit, start, end].par_iter().filter_map(|times| times.known().max()).max().unwrap_or_default();
+        let longer = |row: usize| Some((row, elapsed.get(row).max(Some(last - start.get(row)?))));
+        let cells: Vec<_> = open.into_iter().filter_map(longer).collect();
+        trace.jobs.edit(job::ELAPSED, cells);
     }
 }

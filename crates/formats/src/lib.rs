@@ -1,6 +1,9 @@
 //! Bytes to and from the model. Each format is one module and one line in [`FORMATS`].
 
+mod acme;
+pub mod arrow;
 mod batsim;
+mod borg;
 mod cells;
 mod csv;
 mod delimited;
@@ -9,16 +12,26 @@ mod evalys;
 mod extras;
 mod files;
 mod format;
+mod gwf;
 mod helios;
 mod io;
 mod job_table;
 mod jobs;
 mod json;
+mod lines;
+mod lsf;
 mod lwf;
 mod merge;
+mod owf;
 mod pai;
+mod parquet;
+mod pbs;
+mod philly;
 pub mod platform;
+mod pods;
+mod records;
 mod repeats;
+mod sge;
 mod slurm;
 mod swf;
 mod xml;

@@ -19,8 +19,7 @@ fn move_times(trace: &mut Trace, to: impl Fn(Time) -> Time + Sync) {
 
 /// Replaces the times at which the platform changes.
 pub(crate) fn move_platform(trace: &mut Trace, to: impl Fn(Time) -> Time) {
-    let groups = trace.platform.iter_mut().flat_map(|platform| &mut platform.groups);
-    groups.flat_map(|group| &mut group.in_service).for_each(|(time, _)| *time = to(*time));
+    trace.platform.iter_mut().for_each(|platform| platform.change_times(&to));
 }
 
 fn set_clock(trace: &mut Trace, clock: &Clock) {

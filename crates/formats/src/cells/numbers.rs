@@ -134,6 +134,12 @@ impl Scale {
         number.checked_mul(self.each).filter(|raw| raw.abs() <= self.limit)
     }
 
+    /// The stored value of a floating-point number; `None` if it is too large.
+    #[inline]
+    pub fn float(self, number: f64) -> Option<i64> {
+        decimal::round(number * self.each as f64).filter(|raw| raw.abs() <= self.limit)
+    }
+
     /// The stored value of a plain number; `None` if it is none, or too large.
     #[inline]
     pub fn parse(self, plain: &[u8]) -> Option<i64> {

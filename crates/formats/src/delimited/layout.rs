@@ -39,6 +39,11 @@ impl Layout {
         Self { syntax, names: names.iter().map(|name| name.as_ref().to_owned()).collect(), body: (0, 1) }
     }
 
+    /// A file whose rows begin at once, and may have any number of cells.
+    pub fn unnamed(syntax: Syntax) -> Self {
+        Self { syntax, names: Vec::new(), body: (0, 1) }
+    }
+
     /// Each way to read one of the first lines as a header, by line and then by falling number of cells.
     fn candidates(head: &[u8]) -> impl Iterator<Item = ((usize, u64), Self)> {
         let lines = first_lines(head).filter(|(_, text, _)| text.len() <= LONGEST_HEADER);

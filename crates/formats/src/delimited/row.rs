@@ -32,6 +32,11 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// Some cells with the separators between them, in a row that is not copied.
+    pub fn span(&self, cells: std::ops::Range<usize>) -> &'a [u8] {
+        &self.bytes[self.starts[cells.start] as usize..self.starts[cells.end] as usize - 1]
+    }
+
     /// The cell of a column that the file may lack.
     #[inline]
     pub fn get(&self, at: Option<usize>) -> &'a [u8] {

@@ -9,7 +9,7 @@ use crate::{
     csv::unguard,
 };
 
-/// Any delimited table, read with the same tolerance as a job log.
+/// Any delimited or Parquet table, read with the same tolerance as a job log.
 #[derive(Clone, Debug)]
 pub struct Sheet {
     /// The columns under their own names, as numbers where all their cells are, else as text.
@@ -32,6 +32,10 @@ impl Sheet {
     }
 
     fn read_unnamed(source: Source, names: &[&str], options: &ParseOptions) -> Result<Self> {
+        if crate::parquet::recognizes(source.head()) {
+            let (_, table, _) = crate::parquet::read_table(source, |names| Ok((0..names.len()).collect()))?;
+            return Ok(Self { lines: (1..=table.len() as u64).collect(), table });
+        }
         let (head, fields) = (source.head(), options.fields.as_deref());
         let named =
             Layout::with_header(head, |header| fields.is_none() && !names.is_empty() && holds(header, names));

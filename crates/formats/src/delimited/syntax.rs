@@ -13,8 +13,12 @@ use crate::io::{Block, whole_lines};
 pub(crate) enum Syntax {
     /// By this byte, and any cell may be in quotes.
     Quoted(u8),
-    /// By runs of spaces and tabs.
-    Spaces,
+    /// By this byte, with no quoting.
+    Bare(u8),
+    /// As by [`Syntax::words`]. A line that begins with this byte is a comment.
+    Spaces(u8),
+    /// Not at all: a line is one cell.
+    Lines,
     /// In a way of the format's own.
     Own(Arc<dyn Cutter>),
 }
@@ -49,10 +53,19 @@ impl Syntax {
         }
     }
 
+    /// The cells between runs of spaces and tabs. In a line of many tabs, a cell may hold spaces.
+    #[inline]
+    pub fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+        let space = if memchr::memchr_iter(b'\t', line).count() > 20 { b'\t' } else { b' ' };
+        line.split(move |byte| *byte == space || *byte == b'\t')
+            .map(<[u8]>::trim_ascii)
+            .filter(|word| !word.is_empty())
+    }
+
     pub(super) fn whole_records(&self, bytes: &[u8]) -> Option<usize> {
         match self {
             Self::Quoted(separator) => quoted::whole_records(bytes, *separator),
-            Self::Spaces => whole_lines(bytes),
+            Self::Bare(_) | Self::Spaces(_) | Self::Lines => whole_lines(bytes),
             Self::Own(cutter) => cutter.whole_records(bytes),
         }
     }
@@ -79,9 +92,21 @@ impl Splitter {
     ) -> Result<()> {
         match &self.syntax {
             Syntax::Quoted(separator) => self.split_quoted(block, *separator, take),
-            Syntax::Spaces => block.into_iter().try_for_each(|(line, text)| {
-                self.scratch.cells.fill(text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()));
-                if text.trim_ascii().is_empty() { Ok(()) } else { take(Ok(self.scratch.cells.row(line))) }
+            Syntax::Bare(separator) => {
+                self.scratch.marks.find(block.bytes, *separator);
+                self.scratch.marks.rows(block.bytes, block.line).try_for_each(|row| take(Ok(row)))
+            }
+            Syntax::Spaces(comment) => {
+                let is_record = |(_, text): &(u64, &[u8])| {
+                    text.trim_ascii_start().first().is_some_and(|it| it != comment)
+                };
+                block.filter(is_record).try_for_each(|(line, text)| {
+                    self.scratch.cells.fill(Syntax::words(text));
+                    take(Ok(self.scratch.cells.row(line)))
+                })
+            }
+            Syntax::Lines => block.into_iter().try_for_each(|(line, bytes)| {
+                take(Ok(Row { bytes, starts: &[0, bytes.len() as u32 + 1], exact: false, line }))
             }),
             Syntax::Own(cutter) => cutter.split(block, &mut self.scratch, &mut take),
         }

@@ -1,18 +1,20 @@
 //! Job logs that are tables. A dialect declares which column is which, in the words of `--map`.
 
 mod binding;
+mod cell;
 mod convert;
 mod map;
 pub(crate) mod suggest;
+pub(crate) mod typed;
 
 pub(crate) use binding::Binding;
 pub(crate) use convert::{Converter, Rules};
-use jobtrace_model::{Error, Kind, Result, Trace, Unit};
+use jobtrace_model::{Error, Kind, Result, State, Trace, Unit};
 pub use map::Mapping;
 
 use crate::{
     ParseOptions, Source,
-    cells::{Dates, NumberStyle, Order},
+    cells::{Dates, NumberStyle, Order, parse_state},
     delimited::{self, Layout, position},
     jobs::{Job, Jobs},
 };
@@ -29,6 +31,7 @@ pub(crate) enum Times {
 }
 
 /// A format that is a table with a row for each job.
+#[derive(Clone, Copy)]
 pub(crate) struct Dialect {
     /// The columns by which it is known, separated by spaces. `a|b` is either.
     pub known_by: &'static str,
@@ -39,6 +42,11 @@ pub(crate) struct Dialect {
     pub times: Times,
     /// Whether text may have the `'` that keeps a spreadsheet from running it.
     pub guarded: bool,
+    /// Whether any negative number, even in place of a name, stands for the unknown. A lone -1 always
+    /// does in place of a number.
+    pub negative_is_unknown: bool,
+    /// The state that a cell stands for.
+    pub state: fn(&[u8]) -> Option<State>,
     /// The name under which a column is kept.
     pub rename: fn(&str) -> String,
     /// What each job needs once its columns are read.
@@ -55,6 +63,8 @@ impl Dialect {
         drops: "",
         times: Times::Counts,
         guarded: false,
+        negative_is_unknown: false,
+        state: parse_state,
         rename: |name| name.to_lowercase().replace(' ', "_"),
         adjust: |_| {},
         finish: |_| {},

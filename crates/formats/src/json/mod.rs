@@ -1,24 +1,43 @@
-//! Tables as JSON: a list with an object for each row.
+//! Tables as JSON, with an object for each row, and the cutting up of any large JSON.
 
 mod cell;
 mod elements;
+mod table;
 
 pub(crate) use cell::Cell;
 pub(crate) use elements::{Elements, Frame, Objects, first_value};
 use jobtrace_model::{Clock, Column, Error, Kind, Result, Table, Unit};
 
 use crate::{
-    format::{Format, Sink, Writer},
+    format::{Format, Reader, Sink, Writer},
     io::write_rows,
 };
 
 pub(crate) const FORMAT: Format = Format {
     name: "json",
-    about: "jobtrace's job table as a JSON list of objects",
+    about: "jobtrace's job table as a JSON list of objects; with --map, any such list",
     extensions: &["json"],
-    reader: None,
+    reader: Some(Reader { recognizes: table::is_list, read: table::read }),
     writer: Some(Writer::Tables(write)),
 };
+
+pub(crate) const LINES: Format = Format {
+    name: "jsonl",
+    about: "jobtrace's job table as JSON Lines; with --map, any such table",
+    extensions: &["jsonl", "ndjson"],
+    reader: Some(Reader { recognizes: table::is_lines, read: table::read }),
+    writer: Some(Writer::Tables(write_lines)),
+};
+
+fn write_lines(table: &Table, out: Sink) -> Result<()> {
+    let objects = RowWriter::new(table);
+    write_rows(out, table.len(), |bytes, rows| {
+        for row in rows {
+            objects.write(bytes, row);
+            bytes.push(b'\n');
+        }
+    })
+}
 
 fn write(table: &Table, out: Sink) -> Result<()> {
     let objects = RowWriter::new(table);

@@ -1,10 +1,12 @@
 //! Alibaba's PAI traces of 2020: the CSV of its simulator, and the raw tables.
 
-use jobtrace_model::{Duration, Milli, Time};
+mod tables;
+
+use jobtrace_model::{Column, Duration, Milli, Time, job};
 
 use crate::{
     dialect::Dialect,
-    format::{Format, dialect_reader},
+    format::{Family, Format, Reader, dialect_reader},
     jobs::Job,
 };
 
@@ -16,15 +18,25 @@ pub(crate) const SIMULATOR: Format = Format {
     writer: None,
 };
 
+pub(crate) const TABLES: Format = Format {
+    name: "pai-tables",
+    about: "PAI's raw pai_job_table, pai_task_table and pai_group_tag_table, given together",
+    extensions: &[],
+    reader: Some(Reader { recognizes: tables::recognizes, read: tables::read }),
+    writer: None,
+};
+
+pub(crate) const FAMILY: Family = Family { formats: &[TABLES.name], gather: tables::gather };
+
 const DIALECT: Dialect = Dialect {
     known_by: "num_inst submit_time duration num_gpu|num_cpu",
     map: "instances=num_inst submit=submit_time runtime=duration cpus=num_cpu gpus=num_gpu",
     adjust,
     finish: |trace| {
-        let types = trace.jobs.text(jobtrace_model::job::GPU_TYPE);
+        let types = trace.jobs.text(job::GPU_TYPE);
         if !types.is_empty() {
             let types = types.map(|name| if name.eq_ignore_ascii_case("CPU") { "" } else { name }.to_owned());
-            trace.jobs.set(jobtrace_model::job::GPU_TYPE.name, jobtrace_model::Column::Text(types));
+            trace.jobs.set(job::GPU_TYPE.name, Column::Text(types));
         }
     },
     ..Dialect::PLAIN

@@ -4,14 +4,14 @@
 mod arrays;
 mod fields;
 mod fixed;
-mod gather;
 mod jobcomp;
 mod json;
 mod mend;
 mod parsable;
 mod rules;
 mod sacct;
-pub(crate) mod tres;
+mod simulator;
+mod tres;
 
 use crate::format::{Family, Format, Reader};
 
@@ -39,5 +39,13 @@ pub(crate) const JOBCOMP: Format = Format {
     writer: None,
 };
 
+pub(crate) const SIMULATOR: Format = Format {
+    name: "slurm-sim",
+    about: "The events file of the Slurm simulator of the University at Buffalo",
+    extensions: &[],
+    reader: Some(Reader { recognizes: simulator::recognizes, read: simulator::read }),
+    writer: None,
+};
+
 pub(crate) const FAMILY: Family =
-    Family { formats: &[SACCT.name, JSON.name, JOBCOMP.name], gather: gather::gather };
+    Family { formats: &[SACCT.name, JSON.name, JOBCOMP.name], gather: crate::records::gather };

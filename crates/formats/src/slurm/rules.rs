@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use jobtrace_model::{Duration, Error, Kind, Milli, Result, Slot, State, States, Time, Trace, Unit, job};
+use jobtrace_model::{Duration, Error, Kind, Milli, Result, Slot, State, Trace, Unit, job};
 
 use super::{
     arrays::Tasks,
@@ -13,7 +13,7 @@ use crate::{
     cells::{Memo, is_missing, parse_digits},
     delimited::{Layout, Row},
     dialect::{Dialect, Rules, Times},
-    jobs::{Job, Jobs},
+    jobs::{Job, Jobs, run_until_last_time},
 };
 
 const DIALECT: Dialect = Dialect {
@@ -33,20 +33,8 @@ const MOST_TASKS: usize = 20_000_000;
 /// Reads a table of `sacct`'s columns, with a row for each of its records.
 pub(super) fn read(source: Source, layout: &Layout, options: &ParseOptions) -> Result<Trace> {
     let options = &options.also_wanting(&[job::ID.name, job::CLUSTER.name, job::USER.name]);
-    let (mut trace, rules) =
+    let (mut trace, _) =
         DIALECT.read_with(source, layout, options, |jobs| Sacct::new(layout, jobs, options))?;
-    let Counts { steps, cut_lists, cut_rows } = rules.counts;
-    trace.notes.count(steps, "row", "stood for steps of jobs, and went unused");
-    trace.notes.count(
-        cut_lists,
-        "list",
-        "of pending array tasks came cut short, so tasks are missing; dump with sacct --array",
-    );
-    trace.notes.count(
-        cut_rows,
-        "job",
-        "had an id, a name or resources cut short by sacct's fixed widths; dump with sacct -P",
-    );
     let has = |names: &str| names.split('|').any(|name| layout.position(name).is_some());
     let needed = [
         "JobID|JobIDRaw",
@@ -63,25 +51,8 @@ pub(super) fn read(source: Source, layout: &Layout, options: &ParseOptions) -> R
             missing.join(", ")
         ));
     }
-    run_until_last_time(&mut trace);
+    run_until_last_time(&mut trace, |_| true);
     Ok(trace)
-}
-
-/// A job that was still running holds its resources until the last time in the dump, at least.
-fn run_until_last_time(trace: &mut Trace) {
-    let [submit, start, end] = [job::SUBMIT, job::START, job::END].map(|key| trace.jobs.values(key));
-    let (states, elapsed) = (States::of(&trace.jobs), trace.jobs.values(job::ELAPSED));
-    if elapsed.is_empty() {
-        return;
-    }
-    let last =
-        [submit, start, end].iter().filter_map(|times| times.known().max()).max().unwrap_or(Time::ZERO);
-    let longer = |row: usize| {
-        let seen = elapsed.get(row).filter(|_| states.get(row) != Some(State::Suspended))?;
-        Some((row, Some(seen.max(last - start.get(row)?))))
-    };
-    let cells: Vec<_> = (0..trace.len()).filter_map(longer).collect();
-    trace.jobs.edit(job::ELAPSED, cells);
 }
 
 /// Where the fields stand that need more than a declaration.
@@ -108,13 +79,6 @@ struct Places {
     has_end: bool,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Counts {
-    steps: usize,
-    cut_lists: usize,
-    cut_rows: usize,
-}
-
 #[derive(Clone)]
 struct Sacct {
     at: Places,
@@ -130,7 +94,6 @@ struct Sacct {
     /// The tasks of this row that are still to come, last first.
     tasks: Tasks,
     word: Vec<u8>,
-    counts: Counts,
 }
 
 impl Sacct {
@@ -175,7 +138,6 @@ impl Sacct {
             memory: Memo::default(),
             tasks: Tasks::default(),
             word: Vec::new(),
-            counts: Counts::default(),
         }
     }
 
@@ -312,7 +274,7 @@ fn unreadable(cell: &[u8], what: &str, column: &str) -> Error {
 
 impl Rules for Sacct {
     #[inline]
-    fn jobs_in(&mut self, row: &Row, so_far: usize) -> Result<usize> {
+    fn jobs_in(&mut self, row: &Row, jobs: &mut Jobs) -> Result<usize> {
         let id = row.get(self.at.id);
         self.tasks.numbers.clear();
         if parse_digits(id).is_some() {
@@ -320,14 +282,18 @@ impl Rules for Sacct {
         } else if !id.first().is_none_or(u8::is_ascii_digit) {
             return Err(unreadable(id, "a job's id", "JobID"));
         } else if self.is_step(id, row) {
-            self.counts.steps += 1;
+            jobs.count(true, "row", "stood for steps of jobs, and went unused");
             return Ok(0);
         }
         if let Some(bracket) = id.iter().position(|byte| *byte == b'[') {
             self.tasks = Tasks::parse(&id[bracket + 1..]).map_err(|error| error.in_column("JobID"))?;
             self.tasks.numbers.reverse();
-            self.counts.cut_lists += usize::from(self.tasks.cut);
-            if so_far + self.tasks.numbers.len() > MOST_TASKS {
+            jobs.count(
+                self.tasks.cut,
+                "list",
+                "of pending array tasks came cut short, so tasks are missing; dump with sacct --array",
+            );
+            if jobs.rows.len() + self.tasks.numbers.len() > MOST_TASKS {
                 return Err(Error::input(format!("the arrays here have over {MOST_TASKS} pending tasks"))
                     .hint("leave them out"));
             }
@@ -353,16 +319,13 @@ impl Rules for Sacct {
             jobs.text(self.allocation, row.get(self.at.hosts));
         }
         if row.is_copied() {
-            self.counts.cut_rows +=
-                usize::from(self.at.cuttable.iter().any(|at| row.cell(*at).ends_with(b"+")));
+            let cut = self.at.cuttable.iter().any(|at| row.cell(*at).ends_with(b"+"));
+            jobs.count(
+                cut,
+                "job",
+                "had an id, a name or resources cut short by sacct's fixed widths; dump with sacct -P",
+            );
         }
         Ok(())
-    }
-
-    fn drain(&mut self, piece: &mut Self) {
-        let theirs = std::mem::take(&mut piece.counts);
-        self.counts.steps += theirs.steps;
-        self.counts.cut_lists += theirs.cut_lists;
-        self.counts.cut_rows += theirs.cut_rows;
     }
 }

@@ -17,7 +17,7 @@ pub(super) struct Tres {
 
 /// A count, which `sacct` may write as `2K` or `1.50K`.
 #[inline]
-pub(crate) fn count(text: &[u8]) -> Option<i64> {
+pub(super) fn count(text: &[u8]) -> Option<i64> {
     let scaled = || match text {
         [number @ .., b'K'] => decimal::round(decimal::parse_float(number)? * 1024.0),
         _ => decimal::parse(text, 0),
@@ -26,7 +26,7 @@ pub(crate) fn count(text: &[u8]) -> Option<i64> {
 }
 
 /// A size with a unit, or in MiB, to the nearest MiB, which is what Slurm counts in.
-pub(crate) fn mebibytes(text: &str) -> Option<i64> {
+pub(super) fn mebibytes(text: &str) -> Option<i64> {
     let number = text.trim_end_matches(char::is_alphabetic);
     let unit = if number.len() == text.len() { Bytes::MIB } else { Bytes::of_unit(&text[number.len()..])? };
     let size = decimal::parse_float(number.as_bytes())? * unit.to_f64();
@@ -38,7 +38,7 @@ pub(crate) fn mebibytes(text: &str) -> Option<i64> {
 }
 
 /// So many MiB, unless that is none, which Slurm takes for "all" or "not counted".
-pub(crate) fn memory(mebibytes: i64) -> Option<Bytes> {
+pub(super) fn memory(mebibytes: i64) -> Option<Bytes> {
     mebibytes.checked_mul(Bytes::MIB.0).filter(|bytes| (1..=Unit::Bytes.limit()).contains(bytes)).map(Bytes)
 }
 

@@ -2,13 +2,23 @@
 
 use jobtrace_model::{Clock, Milli, Platform, Time, Unit};
 
+use super::reader;
+
+/// The comments before the first record, less their `;`.
+pub(crate) fn lines(head: &[u8]) -> Vec<String> {
+    let text = |line: &[u8]| {
+        String::from_utf8_lossy(line.strip_prefix(b" ").unwrap_or(line).trim_ascii_end()).into_owned()
+    };
+    reader::lines(head).map_while(reader::comment).map(text).collect()
+}
+
 /// Whether `line`, less its `;`, states `label`; and if so, the first word of the value.
 pub(super) fn value_of<'a>(line: &'a str, label: &str) -> Option<&'a str> {
     let (name, value) = line.split_once(':')?;
     name.trim().eq_ignore_ascii_case(label).then(|| value.split_whitespace().next().unwrap_or_default())
 }
 
-fn value<'a>(header: &'a [String], label: &str) -> Option<&'a str> {
+pub(crate) fn value<'a>(header: &'a [String], label: &str) -> Option<&'a str> {
     header.iter().find_map(|line| value_of(line, label))
 }
 
@@ -19,7 +29,7 @@ pub(super) fn platform(header: &[String]) -> Option<Platform> {
 }
 
 /// The standard has given up the numeric `TimeZone` as faulty, so only `TimeZoneString` counts.
-pub(super) fn clock(header: &[String]) -> Clock {
+pub(crate) fn clock(header: &[String]) -> Clock {
     let origin = value(header, "UnixStartTime").and_then(|seconds| Unit::Time.parse(seconds.as_bytes()));
     Clock::Relative {
         origin: origin.map(Time).filter(|origin| *origin != Time::seconds(-1)),

@@ -1,7 +1,7 @@
 //! The Standard Workload Format of the Parallel Workloads Archive, version 2.2.
 
 mod cancelled;
-mod header;
+pub(crate) mod header;
 mod partial;
 mod reader;
 mod record;
@@ -18,3 +18,8 @@ pub(crate) const FORMAT: Format = Format {
     reader: Some(Reader { recognizes: reader::recognizes, read: reader::read }),
     writer: Some(Writer::Traces(writer::write)),
 };
+
+/// The state that a status stands for, in SWF and in the formats that took it over.
+pub(crate) fn parse_status(cell: &[u8]) -> Option<jobtrace_model::State> {
+    crate::cells::parse_digits(cell).and_then(reader::state_of)
+}

@@ -30,11 +30,11 @@ pub(super) fn extra_column(extra: usize) -> String {
     format!("field_{}", FIELDS + 1 + extra)
 }
 
-fn comment(line: &[u8]) -> Option<&[u8]> {
+pub(super) fn comment(line: &[u8]) -> Option<&[u8]> {
     line.trim_ascii_start().strip_prefix(b";")
 }
 
-fn lines(head: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(super) fn lines(head: &[u8]) -> impl Iterator<Item = &[u8]> {
     Block { bytes: head, line: 1 }.map(|(_, line)| line).filter(|line| !line.trim_ascii().is_empty())
 }
 
@@ -57,12 +57,7 @@ pub(super) fn recognizes(head: &[u8]) -> bool {
 }
 
 pub(super) fn read(source: Source, options: &ParseOptions) -> Result<Trace> {
-    let header: Vec<String> = lines(source.head())
-        .map_while(comment)
-        .map(|line| {
-            String::from_utf8_lossy(line.strip_prefix(b" ").unwrap_or(line).trim_ascii_end()).into_owned()
-        })
-        .collect();
+    let header = header::lines(source.head());
     let first = lines(source.head()).find(|line| comment(line).is_none());
     let extras = first.map_or(0, |line| words(line).count().saturating_sub(FIELDS)).clamp(1, 100);
 

@@ -100,7 +100,8 @@ fn rows_of_our_own_are_owned_up_to() {
 fn use_is_drawn_with_the_summarys_mean_and_the_capacity() {
     let sandbox = small();
     assert_eq!(sandbox.json("summary small.csv --cpus 8")["utilization"]["cpus"], 0.75);
-    let (amounts, shares) = (svg(&sandbox, "usage small.csv --cpus 8"), svg(&sandbox, "usage small.csv --cpus 8 --normalize"));
+    let (amounts, shares) =
+        (svg(&sandbox, "usage small.csv --cpus 8"), svg(&sandbox, "usage small.csv --cpus 8 --normalize"));
     assert!(["mean 6", "capacity 8", "CPUs in use", "2h"].iter().all(|it| legible(&amounts).contains(it)));
     assert!(["mean 75.0%", "100%"].iter().all(|it| legible(&shares).contains(it)));
 }

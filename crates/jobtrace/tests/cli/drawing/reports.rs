@@ -12,7 +12,9 @@ fn summaries(page: &str) -> Value {
 fn a_report_says_how_it_was_made_and_what_was_left_out() {
     let sandbox = Sandbox::new().with("log.csv", format!("{SMALL}14,x,bob,short,failed,soon,1,2,1,0\n"));
     let page = sandbox.ok("report log.csv --cpus 8 --skip-bad-rows --where 'cpus > 1' -o -");
-    assert!(page.contains("Command: jobtrace report log.csv --cpus 8 --skip-bad-rows --where 'cpus &gt; 1' -o -"));
+    assert!(
+        page.contains("Command: jobtrace report log.csv --cpus 8 --skip-bad-rows --where 'cpus &gt; 1' -o -")
+    );
     assert!(
         page.contains("<li>1 row") && page.contains("Replay: easy"),
         "{}",
@@ -22,7 +24,9 @@ fn a_report_says_how_it_was_made_and_what_was_left_out() {
         page.split("<figure").skip(1).map(|it| legible(it.split("</figure>").next().unwrap())).count() > 10
     );
     assert!(
-        !sandbox.ok("report log.csv --cpus 8 --skip-bad-rows --no-replays -o -").contains("Policies side by side")
+        !sandbox
+            .ok("report log.csv --cpus 8 --skip-bad-rows --no-replays -o -")
+            .contains("Policies side by side")
     );
 }
 

@@ -1,15 +1,18 @@
-//! Records to jobs. An id is no key: a job may be requeued, dumps may overlap, and ids come round again.
+//! A scheduler's accounting records to jobs. An id is no key: a job may be requeued, dumps may overlap, and ids come round again.
 
 use jobtrace_model::{Duration, Milli, Result, State, States, Time, Trace, job};
 
-use crate::{ParseOptions, merge::concatenate, repeats};
+use crate::{ParseOptions, format::Family, merge::concatenate, repeats};
+
+pub(crate) const FAMILY: Family =
+    Family { formats: &[crate::sge::FORMAT.name, crate::lsf::FORMAT.name], gather };
 
 /// A requeue makes a record whose submit is the end of the one before, give or take this.
 const AT_ONCE: Duration = Duration::MINUTE;
 /// A job that was put back in the queue may be held, but its id is not another job's this soon.
 const HELD: Duration = Duration::seconds(30 * 86_400);
 
-pub(super) fn gather(parts: Vec<(String, Trace)>, _: &ParseOptions) -> Result<Trace> {
+pub(crate) fn gather(parts: Vec<(String, Trace)>, _: &ParseOptions) -> Result<Trace> {
     let mut trace = concatenate(parts)?;
     let counts_gpus = |key| trace.jobs.values(key).known().any(|gpus| gpus > Milli::ZERO);
     if !counts_gpus(job::GPUS) && !counts_gpus(job::REQUESTED_GPUS) {
@@ -20,7 +23,7 @@ pub(super) fn gather(parts: Vec<(String, Trace)>, _: &ParseOptions) -> Result<Tr
 }
 
 /// Makes one job of the records that follow on from each other, and keeps the latest of the copies of each.
-pub(crate) fn gather_runs(mut trace: Trace) -> Trace {
+fn gather_runs(mut trace: Trace) -> Trace {
     let table = &trace.jobs;
     let [submit, start, end] = [job::SUBMIT, job::START, job::END].map(|key| table.values(key));
     let (states, users) = (States::of(table), table.text(job::USER));

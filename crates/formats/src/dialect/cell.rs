@@ -1,0 +1,111 @@
+//! Reading the cells of a column that holds times or numbers.
+
+use jobtrace_model::{Bytes, Duration, Error, Result, Time, Unit, decimal, job};
+
+use super::{Dialect, Mapping, Times};
+use crate::cells::{Dates, Form, NumberStyle, Scale, is_missing, parse_clock, parse_digits, parse_length};
+
+/// How the cells of one column are written.
+#[derive(Clone, Copy)]
+pub(super) struct CellReader {
+    pub unit: Unit,
+    pub scale: Scale,
+    /// Whether the user or the dialect has given its unit.
+    scaled: bool,
+    clock: Times,
+    style: NumberStyle,
+    negative_is_unknown: bool,
+    pub may_be_negative: bool,
+    pub may_be_unlimited: bool,
+}
+
+impl CellReader {
+    pub fn new(mapping: &Mapping, unit: Unit, dialect: &Dialect, style: NumberStyle) -> Self {
+        Self {
+            unit,
+            scale: mapping.scale(unit),
+            scaled: mapping.each.is_some(),
+            clock: dialect.times,
+            style,
+            negative_is_unknown: dialect.negative_is_unknown,
+            may_be_negative: unit == Unit::Time || mapping.ours == job::PRIORITY.name,
+            may_be_unlimited: unit == Unit::Duration
+                && !["runtime", "elapsed", "wait"].contains(&mapping.ours.as_str()),
+        }
+    }
+
+    /// A time that is not a date in the usual spelling.
+    pub fn time(&self, cell: &[u8], dates: &mut Dates) -> Result<Option<(Time, Form)>> {
+        let plain = match cell {
+            [] | b"-1" => return Ok(None),
+            _ if parse_digits(cell).is_some()
+                || self.style.trusts_points() && self.scale.parse(cell).is_some() =>
+            {
+                cell.into()
+            }
+            _ if is_missing(cell) => return Ok(None),
+            _ => self.style.plain(cell)?,
+        };
+        let is_compact = plain.len() == 14 && self.clock != Times::Counts && !self.scaled;
+        let dated = is_compact || dates.has_format();
+        let Some(value) = decimal::parse_float(&plain).filter(|_| !dated) else {
+            return dates.parse(cell).map(Some);
+        };
+        let (scale, form) = match (self.clock, value) {
+            (Times::Counts, _) => (self.scale, Form::Count),
+            _ if self.scaled => (self.scale, Form::Count),
+            (Times::Unix, 0.0..1e8) if value.fract() == 0.0 => (self.scale, Form::Instant),
+            (_, 0.0) => return Ok(None),
+            (_, 1e8..1e11) => (self.scale, Form::Instant),
+            (_, 1e11..) => (Scale::new(Unit::Time, 1000), Form::Instant),
+            _ => {
+                return Err(Error::input(format!("{} is a plain number, where this format has a date", Error::quote(cell)))
+                    .hint("if a spreadsheet made day numbers of the dates, save them as text; if they are seconds, say so with --map, as in start=start_time:s"));
+            }
+        };
+        Ok(Some((Time(scale.parse(&plain).ok_or_else(|| too_large(cell))?), form)))
+    }
+
+    /// A number that is not plain digits.
+    pub fn number(&self, cell: &[u8]) -> Result<Option<i64>> {
+        let clock = || parse_clock(cell, self.clock != Times::Counts).filter(|_| self.unit == Unit::Duration);
+        if cell.is_empty() {
+            return Ok(None);
+        } else if let Some(length) = clock() {
+            return Ok(Some(length.0));
+        }
+        let plain = match self.scale.parse(cell).filter(|_| self.style.trusts_points()) {
+            Some(raw @ 0..) => return Ok(Some(raw)),
+            _ if is_missing(cell) => return Ok(None),
+            _ => self.style.plain(cell)?,
+        };
+        let (word, expected) = match (decimal::parse_float(&plain), self.unit) {
+            (Some(_), Unit::Count) if self.may_be_negative => (self.scale.parse(&plain), "a number"),
+            (Some(-1.0), _) => return Ok(None),
+            (Some(..0.0), _) if self.negative_is_unknown => return Ok(None),
+            (Some(0.0..), _) => return self.scale.parse(&plain).map(Some).ok_or_else(|| too_large(cell)),
+            (Some(_), _) => (None, "0 or more"),
+            (None, Unit::Duration) => {
+                let length = parse_length(cell)
+                    .filter(|length| self.may_be_unlimited || *length != Duration::UNLIMITED);
+                (length.map(|length| length.0), "a length of time, such as 90, 01:30:00 or 1h30m")
+            }
+            (None, Unit::Bytes) => (
+                String::from_utf8_lossy(cell).parse::<Bytes>().ok().map(|size| size.0),
+                "an amount of memory",
+            ),
+            (None, Unit::Flag) => {
+                let words = ["false", "true", "no", "yes"];
+                let at = words.iter().position(|word| cell.eq_ignore_ascii_case(word.as_bytes()));
+                (at.map(|at| at as i64 % 2), "true or false")
+            }
+            (None, _) => (None, "a number"),
+        };
+        word.map(Some).ok_or_else(|| Error::input(format!("{} is not {expected}", Error::quote(cell))))
+    }
+}
+
+fn too_large(cell: &[u8]) -> Error {
+    Error::input(format!("{} is too large", Error::quote(cell)))
+        .hint("if its unit is not ours, give it with --map, as in submit=arrival:ms")
+}
