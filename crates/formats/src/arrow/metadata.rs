@@ -147,7 +147,7 @@ impl About {
             spans: self.node_states.into_iter().filter_map(span).collect(),
             census: self.node_counts.into_iter().map(census).collect(),
             joules: self.joules.into_iter().map(|(time, joules)| (Time(time), joules)).collect(),
- added_wait: self.added_wait.map(Duration),
+            added_wait: self.added_wait.map(Duration),
         });
         Ok(())
     }
