@@ -4,6 +4,7 @@
 
 mod allocation;
 mod builder;
+pub mod ces;
 mod clock;
 mod column;
 pub mod decimal;

@@ -173,13 +173,19 @@ impl NodeGroup {
     /// At `time`: the nodes in service, the percent of each that is left to jobs, and when either
     /// may next change.
     pub fn state_at(&self, time: Time) -> (u32, u8, Time) {
+        let (nodes, until) = self.in_service_at(time);
+        let (percent, step_end) =
+            self.pattern.as_ref().map_or((100, Time::NEVER), |pattern| pattern.at(time));
+        (nodes, percent, until.min(step_end))
+    }
+
+    /// The nodes in service at `time`, and when that may next change.
+    pub fn in_service_at(&self, time: Time) -> (u32, Time) {
         let next = self.in_service.partition_point(|(from, _)| *from <= time);
         let nodes = self.in_service.get(next.saturating_sub(1)).map_or(self.count, |(_, nodes)| *nodes);
         let until = self.in_service.get(next).map_or(Time::NEVER, |(from, _)| *from);
-        let (percent, step_end) =
-            self.pattern.as_ref().map_or((100, Time::NEVER), |pattern| pattern.at(time));
         let (closed, change) = self.maintenance_at(time);
-        (if closed { 0 } else { nodes }, percent, until.min(step_end).min(change))
+        (if closed { 0 } else { nodes }, until.min(change))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::{iter::repeat_n, str::FromStr};
 
-use crate::{Duration, Error, Key, NodeGroup, Platform, Resource, Result, Trace, Unit, job};
+use crate::{Duration, Error, Key, NodeGroup, Platform, Resource, Result, Table, Trace, Unit, job};
 
 /// The column with the floating-point operations that each CPU of a job performs.
 pub const OPERATIONS: &str = "operations";
@@ -167,6 +167,14 @@ impl NodeGroup {
         self.gpus.map_or(0.0, |gpus| gpus.to_f64())
     }
 
+    /// How many times as fast as in the log a job runs on a core of these `gflops`, given the platform's
+    /// `reference` speed.
+    pub fn relative_speed(&self, gflops: Option<f64>, reference: Option<f64>) -> f64 {
+        let ratio = gflops.zip(reference).map_or(1.0, |(gflops, reference)| gflops / reference);
+        // The mean of equal speeds may differ from them in its last digit.
+        self.hardware.speed.unwrap_or(1.0) * if (ratio - 1.0).abs() < 1e-12 { 1.0 } else { ratio }
+    }
+
     /// What one node draws while awake with no job.
     pub fn idle_watts(&self) -> f64 {
         let Hardware { watts, gpu_watts, processors, .. } = &self.hardware;
@@ -209,6 +217,22 @@ impl Platform {
     /// Whether any node states its watts.
     pub fn states_power(&self) -> bool {
         self.groups.iter().any(|group| group.hardware.states_power())
+    }
+
+    /// The least and the most times as fast as in the log that a job may run, contention included.
+    pub fn speed_range(&self) -> (f64, f64) {
+        let (reference, mut range) = (self.reference_speed(), (f64::INFINITY, 0.0_f64));
+        for group in &self.groups {
+            let stated = group.hardware.processors.iter().map(|it| (Some(it.gflops), it.bandwidth.is_some()));
+            for (gflops, contends) in
+                stated.chain(group.hardware.processors.is_empty().then_some((None, false)))
+            {
+                let speed = group.relative_speed(gflops, reference);
+                let slowed = if contends { CoreState::Contended } else { CoreState::Busy }.speed_share();
+                range = (range.0.min(speed * slowed), range.1.max(speed));
+            }
+        }
+        range
     }
 
     /// Its zones, each with its groups. A group that states none is in one named for its cluster. Only
@@ -254,20 +278,21 @@ fn pairwise_sum(values: &[f64]) -> f64 {
     rest.iter().fold(((a + b) + (c + d)) + ((e + f) + (g + h)), |sum, value| sum + value)
 }
 
+/// The seconds that the job in a row takes on cores of these `gflops`, if it states its operations.
+pub fn operation_seconds(jobs: &Table, row: usize, gflops: f64) -> Option<f64> {
+    let delay = jobs.column(DELAY).and_then(|delay| delay.to_f64(row));
+    Some(jobs.column(OPERATIONS)?.to_f64(row)? / (gflops * 1e9) + delay.unwrap_or(0.0))
+}
+
 impl Trace {
     /// Gives each job that states its operations the run time that they take at the platform's reference
     /// speed. A job that has started keeps its own, unless the trace is about to be `replayed`.
     pub fn time_operations(&mut self, replayed: bool) {
-        let Some(operations) = self.jobs.column(OPERATIONS) else { return };
-        let Some(gflops) = self.platform.as_ref().and_then(Platform::reference_speed) else { return };
-        let (delay, start) = (self.jobs.column(DELAY), self.jobs.values(job::START));
+        let gflops = self.jobs.column(OPERATIONS).and_then(|_| self.platform.as_ref()?.reference_speed());
+        let (Some(gflops), start) = (gflops, self.jobs.values(job::START)) else { return };
         let timed = |row| {
-            let seconds =
-                operations.to_f64(row)? / (gflops * 1e9) + delay.and_then(|it| it.to_f64(row)).unwrap_or(0.0);
-            Some((
-                row,
-                Some(Duration((seconds * 1e6).round().clamp(0.0, Unit::Duration.limit() as f64) as i64)),
-            ))
+            let micros = (operation_seconds(&self.jobs, row, gflops)? * 1e6).round();
+            Some((row, Some(Duration(micros.clamp(0.0, Unit::Duration.limit() as f64) as i64))))
         };
         let runtimes: Vec<_> =
             (0..self.len()).filter(|row| replayed || start.get(*row).is_none()).filter_map(timed).collect();

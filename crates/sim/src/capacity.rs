@@ -15,7 +15,7 @@ choices! {
 }
 
 impl Eviction {
-    /// The runs that hold some of what is short, in the order in which they give way.
+    /// The runs that hold some of what is short, in the order in which they give way: leases last.
     pub(crate) fn candidates<C: Cluster>(self, site: &Site<C>) -> Vec<RunId> {
         let in_excess = site.running().filter(|(_, run)| site.cluster.is_in_excess(&run.grant));
         let mut runs: Vec<_> = in_excess
@@ -28,11 +28,11 @@ impl Eviction {
                     Self::Ssf => (cpus + gpus) * i128::from(run.expected.0),
                     Self::Lgf => -gpus,
                 };
-                (score, run.job, id)
+                (site.workload.lease(run.job).is_some(), score, run.job, id)
             })
             .collect();
         runs.sort_unstable();
-        runs.into_iter().map(|(_, _, id)| id).collect()
+        runs.into_iter().map(|(.., id)| id).collect()
     }
 }
 

@@ -9,9 +9,11 @@ use crate::{
     JobId, Layout, Ledger, RequestId, RunId, Setup, Site, Workload,
     capacity::{Changing, Watchdog, best_from},
     cluster::Cluster,
+    dependencies::{Dependencies, RELEASE},
     devices::Devices,
     discipline::Discipline,
     estimate::Estimator,
+    hardware::Hardware,
     schedule,
     site::Shared,
 };
@@ -78,16 +80,32 @@ impl<C: Cluster> Engine<C> {
                 }));
             }
         }
-        let devices = (setup.allocations && !C::IS_POOL).then(|| Devices::new(&workload, &layout));
+        // Energy depends on where jobs ran.
+        let allocations = setup.allocations || workload.platform.states_power();
+        let devices = (allocations && !C::IS_POOL).then(|| Devices::new(&workload, &layout));
         let ledger = Ledger::new(workload.jobs.len(), devices.is_some());
-        let corrects = setup.policy.uses_estimates();
+        let hardware = Hardware::new::<C>(&workload, &layout, &setup.policy)?;
+        let dependencies =
+            setup.policy.dependencies.then(|| Dependencies::new(&workload).map(Box::new)).transpose()?;
+        let corrects = setup.policy.uses_estimates() || hardware.is_some() || workload.has_bookings();
+        let (timers, kept) = (BinaryHeap::new(), Vec::new());
         Ok(Self {
             now: workload.jobs.first().map_or(Time::ZERO, |job| job.arrival),
             next: 0,
             present: 0,
             domains: domains.into_iter().map(domain).collect(),
             touched: Vec::new(),
-            shared: Shared { ledger, timers: BinaryHeap::new(), devices, corrects, dismissed: 0 },
+            shared: Shared {
+                ledger,
+                timers,
+                devices,
+                corrects,
+                dismissed: 0,
+                seed: setup.seed,
+                kept,
+                hardware,
+                dependencies,
+            },
             estimator: Estimator::new(&workload, &setup.policy, setup.seed)?,
             possible: vec![None; layout.needs.len()],
             outrunning: Vec::new(),
@@ -128,6 +146,7 @@ impl<C: Cluster> Engine<C> {
     #[inline]
     pub fn advance(&mut self) -> Result<bool> {
         self.present -= std::mem::take(&mut self.shared.dismissed);
+        self.note_slips();
         let arrival = self.workload.jobs.get(self.next).map_or(Time::NEVER, |job| job.arrival);
         let due = self.shared.ledger.next_due().map_or(Time::NEVER, |(time, _)| time);
         let timer = self.shared.timers.peek().map_or(Time::NEVER, |Reverse((time, _))| *time);
@@ -137,6 +156,11 @@ impl<C: Cluster> Engine<C> {
             return if self.present == 0 { Ok(false) } else { Err(self.stuck("the replay cannot go on")) };
         }
         self.now = now;
+        if let Some(hardware) = &mut self.shared.hardware {
+            for (domain, node, asleep) in hardware.catch_up(now) {
+                self.domains[domain as usize].cluster.set_asleep(node, asleep);
+            }
+        }
         if due <= now {
             self.end_runs();
         }
@@ -149,7 +173,7 @@ impl<C: Cluster> Engine<C> {
         if !self.outrunning.is_empty() {
             self.correct_estimates();
         }
-        if timer <= now {
+        if timer <= now || self.shared.dependencies.is_some() {
             self.fire_timers();
         }
         Ok(true)
@@ -162,15 +186,40 @@ impl<C: Cluster> Engine<C> {
             self.domains[domain as usize].touched = false;
             let (mut site, discipline) = self.site(domain);
             discipline.pass(&mut site);
+            self.note_slips();
+        }
+    }
+
+    /// Moves the promises of the runs that slow or sleeping nodes hold up.
+    #[inline]
+    fn note_slips(&mut self) {
+        while let Some((id, job, promised)) = self.shared.hardware.as_mut().and_then(|it| it.next_slip()) {
+            let run = self.shared.ledger.run(id);
+            let (domain, before) = (self.layout.need(run.request).domain, run.promised);
+            if self.shared.ledger.is_running(id, job) && promised > before {
+                self.shared.ledger.revise(id, |run| run.promised = promised);
+                let (mut site, discipline) = self.site(domain);
+                discipline.promise_moved(id, before, &mut site);
+                self.touch(domain);
+            }
         }
     }
 
     /// The schedule of a replay that has come to its end.
     pub fn schedule(self) -> Trace {
-        let Shared { ledger, devices, .. } = self.shared;
+        let Shared { ledger, devices, hardware, dependencies, .. } = self.shared;
         let (workload, policy) = (&*self.workload, &self.setup.policy);
-        schedule::Schedule { workload, layout: &self.layout, policy, estimator: &self.estimator, devices }
-            .write(ledger.outcomes)
+        let mut schedule = schedule::Schedule {
+            workload,
+            layout: &self.layout,
+            policy,
+            estimator: &self.estimator,
+            devices,
+        }
+        .write(ledger.outcomes);
+        hardware.into_iter().for_each(|hardware| hardware.complete(&mut schedule, workload));
+        dependencies.into_iter().for_each(|dependencies| dependencies.complete(&mut schedule, workload));
+        schedule
     }
 
     #[inline]
@@ -214,18 +263,30 @@ impl<C: Cluster> Engine<C> {
             let id = JobId(self.next as u32);
             self.next += 1;
             self.shared.ledger.outcomes.estimates.push(self.estimator.estimate(id, &job));
-            if self.is_possible(job.request) {
-                self.present += 1;
-                let domain = self.layout.need(job.request).domain;
-                let (mut site, discipline) = self.site(domain);
-                discipline.arrive(id, &mut site);
-                self.touch(domain);
+            self.present += 1;
+            let Shared { dependencies, timers, .. } = &mut self.shared;
+            if !dependencies.as_mut().is_some_and(|it| it.holds(id, self.now, timers)) {
+                self.enqueue(id, job.request);
             }
             if self.next.is_multiple_of(PROGRESS_STEP) {
                 self.setup.progress.advance(PROGRESS_STEP as u64);
             }
         }
         self.watchdog.feed(self.now);
+    }
+
+    /// Puts a job that is present in its queue, or refuses it if it can never fit.
+    #[inline]
+    fn enqueue(&mut self, job: JobId, request: RequestId) {
+        if self.is_possible(request) {
+            let domain = self.layout.need(request).domain;
+            let (mut site, discipline) = self.site(domain);
+            discipline.arrive(job, &mut site);
+            self.touch(domain);
+        } else {
+            self.present -= 1;
+            self.shared.settle(job, self.now);
+        }
     }
 
     fn correct_estimates(&mut self) {
@@ -246,6 +307,11 @@ impl<C: Cluster> Engine<C> {
     fn fire_timers(&mut self) {
         while let Some(&Reverse((_, domain))) = self.shared.timers.peek().filter(|it| it.0.0 <= self.now) {
             self.shared.timers.pop();
+            if domain == RELEASE {
+                let job = self.shared.dependencies.as_mut().and_then(|it| it.release(self.now));
+                job.into_iter().for_each(|job| self.enqueue(job, self.workload.job(job).request));
+                continue;
+            }
             let (mut site, discipline) = self.site(domain);
             if discipline.timer(&mut site) {
                 self.touch(domain);
@@ -327,12 +393,7 @@ impl<C: Cluster> Engine<C> {
         let mut waiting = discipline.withdraw_all(&mut site);
         waiting.sort_unstable();
         for job in waiting {
-            if self.is_possible(self.workload.job(job).request) {
-                let (mut site, discipline) = self.site(domain);
-                discipline.arrive(job, &mut site);
-            } else {
-                self.present -= 1;
-            }
+            self.enqueue(job, self.workload.job(job).request);
         }
     }
 

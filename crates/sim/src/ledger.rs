@@ -155,6 +155,21 @@ impl<G: Default> Ledger<G> {
         self.calendar.add(due, run.job, id);
     }
 
+    /// Makes a run that has just been opened start later.
+    pub(crate) fn delay_start(&mut self, id: RunId, start: Time) {
+        self.runs[id.at()].start = start;
+        self.outcomes.starts[self.runs[id.at()].job.at()] = start;
+    }
+
+    /// Moves a run's end. One that has just been taken off the calendar is put back by whoever took it.
+    pub(crate) fn move_end(&mut self, id: RunId, end: Time) {
+        match self.run(id).due {
+            _ if self.run(id).end == end => {}
+            Some(Time::NEVER) => self.runs[id.at()].end = end,
+            _ => self.revise(id, |run| run.end = end),
+        }
+    }
+
     #[inline]
     pub(crate) fn close(&mut self, id: RunId) -> Run<G> {
         self.vacant.push(id);

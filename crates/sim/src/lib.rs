@@ -6,11 +6,14 @@
 mod calendar;
 mod capacity;
 pub mod cluster;
+mod dependencies;
 mod devices;
 pub mod discipline;
 mod engine;
 pub mod estimate;
+mod hardware;
 mod layout;
+mod lease;
 mod ledger;
 mod order;
 mod packing;
@@ -27,6 +30,7 @@ mod workload;
 mod tests;
 
 pub use engine::Engine;
+pub use hardware::{Power, Socket};
 pub use layout::{Domain, Layout, Need, Pieces, Way};
 pub use ledger::{Ledger, Run, RunId};
 pub use order::{Order, Score};

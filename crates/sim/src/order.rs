@@ -5,6 +5,7 @@ use std::{str::FromStr, sync::Arc};
 use jobtrace_expr::Formula;
 use jobtrace_model::{Duration, Error, Resource, Result, Time, job};
 use libm::{log2, log10, sqrt};
+use rand::RngExt;
 
 use crate::{JobId, Policy, Site, Workload, cluster::Cluster, policy::choices, queue::Waiting};
 
@@ -26,6 +27,9 @@ choices! {
         RoundRobin = "round-robin", "Users take turns";
         Priority = "priority", "The highest `priority` column";
         Attained = "attained", "The least size times time run so far, in the steps that `threshold` and `levels` set";
+        LowMem = "low-mem", "The least memory for each CPU";
+        LowMemBw = "low-mem-bw", "The least `memory_bandwidth` for each CPU";
+        Random = "random", "Any, by --seed";
         Formula = "FORMULA", "The lowest value of a formula in wait, estimate, size, cpus, gpus, memory_mib, submit and priority";
     }
 }
@@ -53,8 +57,19 @@ impl Score {
     /// Whether it looks at estimates.
     pub fn uses_estimates(&self) -> bool {
         use Order::*;
-        !matches!(self.order, Arrival | Smallest | Largest | RoundRobin | Priority | Attained | Formula)
-            || self.uses("estimate")
+        !matches!(
+            self.order,
+            Arrival
+                | Smallest
+                | Largest
+                | RoundRobin
+                | Priority
+                | Attained
+                | LowMem
+                | LowMemBw
+                | Random
+                | Formula
+        ) || self.uses("estimate")
     }
 }
 
@@ -128,6 +143,14 @@ impl Ranker {
                     .hint("name its column with --map priority=COLUMN"));
             }
             cells = workload.jobs.iter().map(|job| priority.get(job.row as usize).unwrap_or(0)).collect();
+        } else if *order == Order::LowMem {
+            let (memory, cpus) =
+                (workload.trace.jobs.values(job::MEMORY), workload.trace.jobs.values(job::CPUS));
+            let each = |row| Some(memory.get(row)?.0 as f64 / cpus.get(row)?.to_f64());
+            cells = workload.jobs.iter().map(|job| ordered(each(job.row as usize).unwrap_or(0.0))).collect();
+        } else if *order == Order::LowMemBw {
+            cells = crate::hardware::bandwidths(workload).to_vec();
+            cells.resize(workload.jobs.len(), 0);
         }
         let first_arrival = workload.jobs.first().map_or(Time::ZERO, |job| job.arrival);
         Ok(Self { order: order.clone(), cells: cells.into(), first_arrival, turns, round: 0, last_turn: 0 })
@@ -142,7 +165,10 @@ impl Ranker {
         first: impl FnOnce() -> Option<Waiting>,
     ) -> i64 {
         match self.order.order {
+            Order::Arrival if site.policy.dependencies => site.arrival(job).0,
             Order::Arrival => 0,
+            Order::LowMem | Order::LowMemBw => self.cells[job.at()],
+            Order::Random => crate::draws(site.shared.seed.rotate_left(32) ^ 1, job).random::<u32>().into(),
             Order::Shortest => site.estimate(job).0,
             Order::Priority => -self.cells[job.at()],
             Order::Attained => level(site.policy, site.need_of(job).size, site.attained(job)).0,
@@ -161,7 +187,7 @@ impl Ranker {
     /// The score of `job` at this instant, under an order that is a formula.
     #[inline]
     pub fn by_formula<C: Cluster>(&self, job: JobId, estimate: Duration, site: &Site<C>) -> i64 {
-        let arrival = site.workload.job(job).arrival;
+        let arrival = site.arrival(job);
         let (r, n, w) = (estimate.to_f64(), site.need_of(job).size, (site.now - arrival).to_f64());
         // As in RLScheduler, a logarithm takes 0.1 for 0, and UNICEP adds 1e-15 to the size and the wait.
         let log = |value: f64| log10(value.max(0.1));

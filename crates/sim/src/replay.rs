@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use jobtrace_model::{Progress, Resource, Result, Trace};
+use jobtrace_model::{Duration, Progress, Resource, Result, Trace, derived::Timings};
 
 use crate::{
-    Engine, Layout, Policy, Workload,
-    cluster::{Cluster, Nodes, Pool},
-    discipline,
+    Engine, Layout, Policy, Power, Workload,
+    cluster::{Cluster, Cores, Nodes, Pool},
+    dependencies::Dependencies,
+    discipline, hardware,
 };
 
 /// All that a replay is given besides its workload.
@@ -42,6 +43,10 @@ impl Setup {
     pub fn drive<D: Driver>(&self, workload: &Workload, driver: D) -> Result<D::Output> {
         let layout = Arc::new(Layout::new(workload, &self.policy)?);
         let platform = &workload.platform;
+        if let Some(choice) = hardware::core_choice(workload, &self.policy)? {
+            let clusters = Cores::of(workload, &layout, choice, self.seed);
+            return Ok(driver.drive(layout, clusters));
+        }
         let stated: Vec<Resource> = Resource::ALL.into_iter().filter(|it| platform.states(*it)).collect();
         Ok(match (&platform.groups[..], &stated[..]) {
             ([node], [only]) if node.count == 1 && !layout.by_device => {
@@ -73,6 +78,27 @@ impl Driver for ToTheEnd<'_> {
 
 /// Replays `workload`, and gives the schedule.
 pub fn replay(workload: &Arc<Workload>, setup: &Setup) -> Result<Trace> {
+    let foreseen = setup.policy.dependencies.then(|| Dependencies::foreseen(workload)).transpose()?;
+    let workload = &foreseen.flatten().map_or_else(|| workload.clone(), Arc::new);
+    if setup.policy.power == Power::On {
+        return replay_once(workload, setup);
+    }
+    let policy = Policy { power: Power::On, ..setup.policy.clone() };
+    let awake = Setup { policy, seed: setup.seed, allocations: false, progress: Progress::default() };
+    let (schedule, awake) = rayon::join(|| replay_once(workload, setup), || replay_once(workload, &awake));
+    let mut schedule = schedule?;
+    Arc::make_mut(&mut schedule.power).added_wait = Some(mean_wait(&schedule) - mean_wait(&awake?));
+    Ok(schedule)
+}
+
+fn mean_wait(schedule: &Trace) -> Duration {
+    let timings = Timings::of(schedule);
+    let waits = (0..schedule.len()).filter_map(|row| timings.wait(row));
+    let (sum, count) = waits.fold((0, 0), |(sum, count), wait| (sum + i128::from(wait.0), count + 1));
+    Duration((sum / count.max(1)) as i64)
+}
+
+fn replay_once(workload: &Arc<Workload>, setup: &Setup) -> Result<Trace> {
     if let Some(options) = &setup.policy.slurm {
         return crate::slurm::replay(workload, setup, options);
     }

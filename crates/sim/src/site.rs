@@ -7,7 +7,10 @@ use jobtrace_model::{Duration, Time};
 use crate::{
     JobId, Layout, Ledger, Need, Policy, RequestId, Run, RunId, Workload,
     cluster::Cluster,
+    dependencies::Dependencies,
     devices::Devices,
+    discipline::Kept,
+    hardware::Hardware,
     ledger::{Carried, PastRun},
     policy::Overrun,
 };
@@ -24,6 +27,21 @@ pub(crate) struct Shared<G> {
     pub corrects: bool,
     /// Jobs that the policy has refused or ended since the engine last looked.
     pub dismissed: usize,
+    /// For each domain, what leases and maintenance keep from waiting jobs; empty if there are none.
+    pub kept: Vec<Vec<Kept<G>>>,
+    pub seed: u64,
+    pub hardware: Option<Box<Hardware>>,
+    pub dependencies: Option<Box<Dependencies>>,
+}
+
+impl<G> Shared<G> {
+    /// Lets the jobs that depend on `job` know that it has ended or been refused.
+    #[inline]
+    pub fn settle(&mut self, job: JobId, now: Time) {
+        if let Some(dependencies) = &mut self.dependencies {
+            dependencies.settle(job, now, &mut self.timers);
+        }
+    }
 }
 
 /// One domain at one instant.
@@ -74,6 +92,12 @@ impl<'a, C: Cluster> Site<'a, C> {
         (carried.expected - carried.done).max(Duration(1)) + carried.debt
     }
 
+    /// When a job joined the queue, which its dependencies may have made later than the log has it.
+    #[inline]
+    pub fn arrival(&self, job: JobId) -> Time {
+        self.shared.dependencies.as_ref().map_or_else(|| self.workload.job(job).arrival, |it| it.arrival(job))
+    }
+
     /// How long a job has run, not counting a run in progress.
     #[inline]
     pub fn attained(&self, job: JobId) -> Duration {
@@ -102,6 +126,9 @@ impl<'a, C: Cluster> Site<'a, C> {
             let cell = devices.hold(self.domain, id, C::pieces(&ledger.run(id).grant));
             ledger.outcomes.allocations[job.at()] = Some(cell);
         }
+        if self.shared.hardware.is_some() {
+            self.engage(id);
+        }
         id
     }
 
@@ -112,13 +139,17 @@ impl<'a, C: Cluster> Site<'a, C> {
 
     /// As [`Site::preempt`], where `restart` says whether the job loses its work.
     pub(crate) fn interrupt(&mut self, id: RunId, restart: bool) -> Run<C::Grant> {
+        let left = self.work_left(id);
         let run = self.close(id);
         let (length, carried) = (self.now - run.start, self.ledger().carried(run.job));
         let paid = length.min(carried.debt);
         let cost = self.policy.cost.of(self.need(run.request));
         let (overhead, done, debt) = match restart {
             true => (length, Duration::ZERO, cost),
-            false => (paid, carried.done + (length - paid), carried.debt - paid + cost),
+            false => {
+                let done = left.map_or(carried.done + (length - paid), |left| self.length(run.job) - left);
+                (paid, done, carried.debt - paid + cost)
+            }
         };
         let attained = carried.attained + length;
         self.shared.ledger.carried.insert(run.job, Carried { done, debt, attained, expected: run.expected });
@@ -137,6 +168,7 @@ impl<'a, C: Cluster> Site<'a, C> {
     pub(crate) fn refuse(&mut self, job: JobId, reason: &str) {
         self.shared.ledger.outcomes.refusals.insert(job, reason.to_owned());
         self.shared.dismissed += 1;
+        self.shared.settle(job, self.now);
     }
 
     /// Asks for a call of [`Discipline::timer`](crate::discipline::Discipline::timer) at `time`.
@@ -155,6 +187,7 @@ impl<'a, C: Cluster> Site<'a, C> {
     #[inline]
     pub(crate) fn finish(&mut self, id: RunId) -> Run<C::Grant> {
         let run = self.close(id);
+        self.shared.settle(run.job, self.now);
         let ledger = &mut self.shared.ledger;
         ledger.outcomes.ends[run.job.at()] = self.now;
         if !ledger.carried.is_empty()
@@ -167,7 +200,10 @@ impl<'a, C: Cluster> Site<'a, C> {
 
     #[inline]
     fn close(&mut self, id: RunId) -> Run<C::Grant> {
-        let run = self.shared.ledger.close(id);
+        let mut run = self.shared.ledger.close(id);
+        if self.shared.hardware.is_some() {
+            self.disengage(id, &mut run);
+        }
         self.cluster.release(&run.grant);
         self.shared.devices.iter_mut().for_each(|devices| devices.release(id));
         run

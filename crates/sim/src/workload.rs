@@ -5,6 +5,8 @@ use jobtrace_model::{
 };
 use rayon::prelude::*;
 
+use crate::lease::Lease;
+
 /// A job's place in the order of arrival.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct JobId(pub u32);
@@ -78,6 +80,8 @@ pub struct Workload {
     /// Jobs that outran their limits, jobs with no limit, and jobs whose limit is their run time.
     pub(crate) limits: Limits,
     pub(crate) notes: Notes,
+    /// The terms of each job; empty if none is a lease.
+    pub(crate) leases: Vec<Option<Lease>>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -89,13 +93,26 @@ pub(crate) struct Limits {
 
 impl Workload {
     /// The columns that every replay looks at, besides [`Requests::COLUMNS`].
-    pub const COLUMNS: &[&str] =
-        &["job_id", "state", "submit", "eligible", "start", "runtime", "elapsed", "overhead", "time_limit"];
+    pub const COLUMNS: &[&str] = &[
+        "job_id",
+        "state",
+        "submit",
+        "eligible",
+        "start",
+        "runtime",
+        "elapsed",
+        "overhead",
+        "time_limit",
+        "lease",
+        "requested_start",
+        "deadline",
+    ];
 
     /// Prepares a trace, which must have a platform.
     pub fn new(trace: &Trace) -> Result<Self> {
         let windowed = (!trace.window.is_open()).then(|| trace.clone());
         let mut trace = trace.submitted().into_owned();
+        trace.time_operations(true);
         let platform = trace.platform.clone().ok_or_else(|| {
             Error::input("the log does not say how large the machine is")
                 .hint("pass --cpus N or --gpus N for one pool, or --platform FILE for nodes")
@@ -148,7 +165,8 @@ impl Workload {
         }
         notes.count(unfinished, "job", "had not ended, and ran for as long as the log saw");
         notes.count(unsubmitted, "job", "had no submit time, and arrived at the recorded start");
-        Ok(Self { trace, windowed, platform, jobs, requests, skipped, limits, notes })
+        let leases = Lease::of(&trace.jobs, &jobs);
+        Ok(Self { leases, trace, windowed, platform, jobs, requests, skipped, limits, notes })
     }
 
     /// A job.

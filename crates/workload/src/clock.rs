@@ -7,14 +7,10 @@ use jobtrace_model::{Clock, Duration, Error, Result, Time, Trace, job};
 /// Replaces every time that a trace holds, in its jobs or elsewhere.
 fn move_times(trace: &mut Trace, to: impl Fn(Time) -> Time + Sync) {
     trace.change_tables(|table| table.move_times(&to));
-    std::sync::Arc::make_mut(&mut trace.power).move_times(&to);
     move_platform(trace, &to);
-    let power = Arc::make_mut(&mut trace.power);
-    let spans = power.spans.iter_mut().flat_map(|it| [&mut it.span.begin, &mut it.span.end]);
-    let times =
-        power.census.iter_mut().map(|it| &mut it.time).chain(power.joules.iter_mut().map(|it| &mut it.0));
+    Arc::make_mut(&mut trace.power).move_times(&to);
     let window = trace.window.since.iter_mut().chain(&mut trace.window.until);
-    spans.chain(times).chain(window).filter(|time| **time != Time::NEVER).for_each(|time| *time = to(*time));
+    window.filter(|time| **time != Time::NEVER).for_each(|time| *time = to(*time));
 }
 
 /// Replaces the times at which the platform changes.

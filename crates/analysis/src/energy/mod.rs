@@ -98,7 +98,7 @@ impl Power {
 
 /// From nanowatts times microseconds, to the microjoule.
 fn joules(area: i128) -> f64 {
-    ((area + 500_000_000) / 1_000_000_000) as f64 / 1e6
+    (area + 500_000_000).div_euclid(1_000_000_000) as f64 / 1e6
 }
 
 /// The energy of a schedule.

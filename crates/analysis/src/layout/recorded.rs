@@ -161,13 +161,14 @@ fn outages(platform: &Platform, rows_each: impl Fn(&NodeGroup) -> u32) -> Vec<Ga
     let (mut first, mut outages) = (0, Vec::new());
     for group in &platform.groups {
         let each = rows_each(group);
-        for (at, (from, nodes)) in group.in_service.iter().enumerate() {
-            let begin = if at == 0 { Time(i64::MIN) } else { *from };
-            let end = group.in_service.get(at + 1).map_or(Time::NEVER, |(from, _)| *from);
+        let mut begin = Time(i64::MIN);
+        while begin < Time::NEVER {
+            let (nodes, end) = group.in_service_at(begin);
             outages.push(Gap {
                 span: Span { begin, end },
                 rows: first + nodes * each..first + group.count * each,
             });
+            begin = end;
         }
         first += group.count * each;
     }

@@ -1,6 +1,7 @@
 //! Is a schedule possible? This shares no code with the replay engine, which is the reason to trust both.
 
 mod capacity;
+mod leases;
 mod nodes;
 mod workload;
 
@@ -93,6 +94,7 @@ pub fn verify(schedule: &Trace, workload: Option<&Trace>) -> Result<Verdict> {
             .hint("`jobtrace simulate LOG -o FILE` makes one"));
     }
     check_times(&schedule, &mut verdict);
+    leases::check(&schedule, &mut verdict);
     capacity::check(&schedule, &platform, &mut verdict)?;
     nodes::check(&schedule, &platform, &mut verdict)?;
     Ok(verdict)

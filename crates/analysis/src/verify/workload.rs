@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 
 use jobtrace_model::{
-    Duration, Error, JobIndex, Platform, Requests, Resource, Result, State, States, Table, Trace, job,
+    Duration, Error, JobIndex, LeaseKind, Leases, Platform, Requests, Resource, Result, State, States, Table,
+    Trace, job, power::FIXED_RUNTIME,
 };
 use rustc_hash::FxHashMap;
 
@@ -24,7 +25,28 @@ pub(super) fn check(
             schedule.jobs.set(name, column.take(&rows));
         }
     }
-    let schedule = &*schedule;
+    for (name, column) in workload.jobs.columns().filter(|(name, _)| super::leases::COLUMNS.contains(name)) {
+        schedule.jobs.set(name, column.take(&rows));
+    }
+    let mut workload = Trace { platform: Some(platform.clone()), ..workload.clone() };
+    workload.time_operations(true);
+    let (schedule, workload) = (&*schedule, &workload);
+    // On cores of other speeds, the time for the same work lies between that on the fastest and the slowest.
+    let (slowest, fastest) = platform.speed_range();
+    let (leases, fixed) = (Leases::of(&workload.jobs), workload.jobs.values(FIXED_RUNTIME));
+    let does = |done: Duration, needed: Duration, source: usize| {
+        let (done_us, needed_us) = (done.0 as f64, needed.0 as f64);
+        let is_paced = (slowest, fastest) != (1.0, 1.0)
+            && leases.kind(source) == LeaseKind::BestEffort
+            && fixed.get(source) != Some(true);
+        if is_paced {
+            ((needed_us - 1e3) / fastest..=(needed_us + 1e3) / slowest).contains(&done_us)
+        } else {
+            done == needed
+        }
+    };
+    // A job with a think time may be submitted sooner than in the log.
+    let thinks = workload.jobs.values(job::THINK_TIME);
     let requests = Requests::of(&workload.jobs, platform)?;
     let fits = |request: &jobtrace_model::Request| {
         let usable = platform.only(|group| request.may_use(group));
@@ -63,19 +85,19 @@ pub(super) fn check(
                 verdict.add("run-time", job, time, || "runs, and never did in the workload".to_owned())
             }
             (Some(done), Some(needed)) => {
-                let killed = limit.get(source) == Some(done)
-                    && done < needed
-                    && state.is_none_or(|it| it == State::Timeout);
-                if done != needed && !killed && state != Some(State::Rejected) {
+                let killed =
+                    limit.get(source).is_some_and(|limit| limit < needed && does(done, limit, source))
+                        && state.is_none_or(|it| it == State::Timeout);
+                if !does(done, needed, source) && !killed && state != Some(State::Rejected) {
                     let (done, needed) = (done.to_f64(), needed.to_f64());
                     verdict.add("run-time", job, time, || {
                         format!("does {done} s of work, and needs {needed} s")
                     });
                 }
                 // A start before the schedule's own submit time is found without the workload.
-                if let Some(arrival) =
-                    arrival.filter(|arrival| time < Some(*arrival) && own_submit.get(row) <= time)
-                {
+                if let Some(arrival) = arrival.filter(|arrival| {
+                    time < Some(*arrival) && thinks.get(source).is_none() && own_submit.get(row) <= time
+                }) {
                     let arrival = workload.clock().show(arrival);
                     verdict.add("early-start", job, time, || {
                         format!("starts before it arrives at {arrival} in the workload")

@@ -2,6 +2,7 @@
 
 mod amount;
 pub(crate) mod bits;
+mod cores;
 mod free_index;
 pub(crate) mod node;
 mod nodes;
@@ -10,6 +11,7 @@ mod pool;
 use std::fmt::Debug;
 
 pub use amount::Amount;
+pub use cores::{CoreChoice, CoreGrant, CoreGuard, CoreShare, Cores};
 pub use nodes::{Grant, Guard, Nodes, Piece};
 pub use pool::Pool;
 
@@ -27,6 +29,8 @@ pub trait Cluster: Clone + Send + Sync + 'static {
 
     /// Whether a job fits whenever its total does.
     const IS_POOL: bool;
+    /// Whether it tells the processors of a node apart.
+    const BY_CORE: bool = false;
 
     /// All that `need` holds.
     fn total(&self, need: &Need) -> Self::Amount;
@@ -66,6 +70,9 @@ pub trait Cluster: Clone + Send + Sync + 'static {
     /// the others.
     fn resize(&mut self, group: usize, nodes: u32, percent: u8);
 
+    /// All that [`Cluster::resize`] would take from the full `group`, as a total and as a grant.
+    fn withheld(&self, group: usize, nodes: u32, percent: u8) -> ([i64; 3], Self::Grant);
+
     /// Whether any node holds more than it now has.
     fn is_overfull(&self) -> bool;
 
@@ -74,4 +81,12 @@ pub trait Cluster: Clone + Send + Sync + 'static {
 
     /// The pieces of `grant`; none in a pool.
     fn pieces(grant: &Self::Grant) -> &[Piece];
+
+    /// The cores of `grant` by processor, where those are told apart.
+    fn core_shares(_grant: &Self::Grant) -> &[CoreShare] {
+        &[]
+    }
+
+    /// Marks a node as one that a job gets only if the awake ones do not suffice.
+    fn set_asleep(&mut self, _node: usize, _asleep: bool) {}
 }

@@ -64,6 +64,9 @@ pub struct Nodes {
     pub(crate) levels: Levels,
     pub(crate) ranks: Option<Ranks>,
     pub(crate) placer: Placer,
+    /// The classes without the nodes that sleep, once any has; and whether placement is held to those.
+    awake: Vec<Bits>,
+    only_awake: bool,
 }
 
 impl Nodes {
@@ -99,6 +102,8 @@ impl Nodes {
             levels: Levels::new(count, ways.flat_map(|way| &way.pieces).map(|pieces| pieces.each)),
             ranks: placer.ranks().map(|ranks| Ranks::new(count, ranks)),
             placer,
+            awake: Vec::new(),
+            only_awake: false,
         };
         (0..members.groups.len()).for_each(|group| nodes.resize(group, u32::MAX, 100));
         nodes
@@ -123,7 +128,7 @@ impl Nodes {
 
     #[inline]
     pub(crate) fn class(&self, class: u32) -> &Bits {
-        &self.fixed.classes[class as usize]
+        &(if self.only_awake { &self.awake } else { &self.fixed.classes })[class as usize]
     }
 
     /// The group of the domain that `node` is in.
@@ -203,6 +208,14 @@ impl Cluster for Nodes {
         if !need.total.within(self.free) {
             return None;
         }
+        if !self.awake.is_empty() && !self.only_awake {
+            self.only_awake = true;
+            let on_awake = self.place(job, need, guard);
+            self.only_awake = false;
+            if on_awake.is_some() {
+                return on_awake;
+            }
+        }
         need.ways.iter().enumerate().find_map(|(at, way)| self.place_way(job, way, at > 0, guard))
     }
 
@@ -258,6 +271,30 @@ impl Cluster for Nodes {
             self.overfull += usize::from(self.nodes[node].is_overfull());
             self.free = self.free.plus(change);
             self.reindex(node);
+        }
+    }
+
+    fn withheld(&self, group: usize, nodes: u32, percent: u8) -> ([i64; 3], Grant) {
+        let (group, range) = &self.fixed.groups[group];
+        let [full, left] =
+            [100, percent].map(|percent| Resource::ALL.map(|it| group.per_node_at(it, percent)));
+        let piece = |(at, node): (u32, usize)| Piece {
+            node: node as u32,
+            amounts: if at < nodes { full.minus(left) } else { full },
+            ..Piece::default()
+        };
+        let grant: Grant = (0..).zip(range.clone()).map(piece).filter(|it| it.amounts != [0; 3]).collect();
+        (grant.iter().map(Piece::total).fold([0; 3], Amount::plus), grant)
+    }
+
+    fn set_asleep(&mut self, node: usize, asleep: bool) {
+        if self.awake.is_empty() {
+            self.awake.clone_from(&self.fixed.classes);
+        }
+        for (awake, class) in self.awake.iter_mut().zip(&self.fixed.classes) {
+            if class.next(node) == Some(node) && (awake.next(node) == Some(node)) == asleep {
+                awake.flip(node);
+            }
         }
     }
 

@@ -89,6 +89,12 @@ impl<const N: usize> Cluster for Pool<N> {
         self.capacity = capacity;
     }
 
+    fn withheld(&self, _: usize, nodes: u32, percent: u8) -> ([i64; 3], Held<N>) {
+        let lost =
+            |it| self.node.per_node_at(it, 100) - self.node.per_node_at(it, percent) * i64::from(nodes);
+        (Resource::ALL.map(lost), Held(self.resources.map(lost)))
+    }
+
     fn is_overfull(&self) -> bool {
         self.free.iter().any(|free| *free < 0)
     }

@@ -50,15 +50,22 @@ pub(super) struct Lines<C: Cluster> {
 }
 
 impl<C: Cluster> Lines<C> {
-    pub fn new(waitlist: Waitlist<C::Amount>, policy: &Policy, lines: u32, empty: &C) -> Self {
-        let easy = policy.backfill == Backfill::First(1) && lines <= 1;
+    /// With `bookings`, any policy keeps a profile, so as to start nothing that would run into one.
+    pub fn new(
+        waitlist: Waitlist<C::Amount>,
+        policy: &Policy,
+        lines: u32,
+        empty: &C,
+        bookings: bool,
+    ) -> Self {
+        let easy = policy.backfill == Backfill::First(1) && lines <= 1 && !bookings;
         Self {
             changes: waitlist.changes(),
             waitlist,
             backfill: policy.backfill,
             lines,
             horizon: easy.then(|| Horizon::new(empty.clone())),
-            profile: (policy.backfill.reserves() && !easy).then(|| Profile::new(empty)),
+            profile: ((policy.backfill.reserves() || bookings) && !easy).then(|| Profile::new(empty)),
             preemption: policy.preempt.then(|| Preemption::new(policy, empty)),
             failures: Failures::default(),
             blocked: None,
@@ -193,6 +200,7 @@ impl<C: Cluster> Discipline<C> for Lines<C> {
         }
         match self.backfill {
             _ if self.horizon.is_some() => self.easy(site),
+            _ if self.profile.is_some() => self.planned(site),
             Backfill::Skip => self.skip(site),
             Backfill::Block if self.lines <= 1 => _ = self.start_heads(site),
             _ => self.planned(site),

@@ -1,5 +1,6 @@
 //! Which waiting jobs start in a pass.
 
+mod booked;
 mod budget;
 mod conservative;
 mod depth;
@@ -16,6 +17,8 @@ use jobtrace_model::{Result, Time};
 use crate::{
     JobId, Layout, Policy, Run, RunId, Site, Workload, cluster::Cluster, order::Ranker, policy::Backfill,
 };
+
+pub(crate) use booked::Kept;
 
 /// The scheduler of one domain. It keeps the queue, hears of what happens, and starts jobs through
 /// the [`Site`] that it is given.
@@ -64,12 +67,13 @@ pub fn for_policy<C: Cluster>(
         } else {
             let keys = domain.requests.iter().map(|it| (cluster.key(layout.need(*it)), *it)).collect();
             let waitlist = waitlist::Waitlist::new(order.clone(), backfill_order.clone(), keys);
-            Box::new(lines::Lines::new(waitlist, policy, domain.lines, cluster))
+            Box::new(lines::Lines::new(waitlist, policy, domain.lines, cluster, workload.has_bookings()))
         };
-        match policy.depth {
+        let discipline = match policy.depth {
             Some(depth) => Box::new(depth::Depth::new(discipline, depth)),
             None => discipline,
-        }
+        };
+        if workload.has_bookings() { Box::new(booked::Booked::new(discipline, cluster)) } else { discipline }
     });
     Ok(each.collect())
 }

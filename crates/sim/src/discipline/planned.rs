@@ -17,7 +17,12 @@ impl<C: Cluster> Lines<C> {
             return;
         }
         self.profile.iter_mut().for_each(|profile| profile.advance(site.now));
-        let heads = if let Backfill::First(heads) = self.backfill { heads } else { 1 };
+        let heads = if let Backfill::First(heads) = self.backfill {
+            heads
+        } else {
+            (self.backfill == Backfill::Block).into()
+        };
+        let backfills = self.backfill != Backfill::Block;
         let (mut left, mut reservations) = (vec![heads; self.lines as usize], Vec::new());
         let mut after = Rank::START;
         while left.iter().any(|left| *left > 0) {
@@ -27,7 +32,7 @@ impl<C: Cluster> Lines<C> {
             after = waiting.rank();
             if !self.start_if_clear(&waiting, site) {
                 left[site.need(waiting.request).line as usize] -= 1;
-                if let Some(profile) = &mut self.profile
+                if let Some(profile) = self.profile.as_mut().filter(|_| backfills)
                     && let Some(reservation) =
                         profile.earliest(waiting.job, waiting.estimate, Time::NEVER, site)
                 {
@@ -37,9 +42,7 @@ impl<C: Cluster> Lines<C> {
             }
         }
         after = Rank::START;
-        while let Some(waiting) =
-            self.profile.as_ref().and_then(|_| self.next_small(By::Backfill, after, site))
-        {
+        while let Some(waiting) = backfills.then(|| self.next_small(By::Backfill, after, site)).flatten() {
             after = waiting.rank();
             if reservations.iter().all(|it| it.job != waiting.job) && !self.start_if_clear(&waiting, site) {
                 let shorter_may_fit = site.cluster.fits(site.need(waiting.request));

@@ -48,6 +48,7 @@ impl<C: Cluster> Profile<C> {
             self.steps.push((run.promised, free));
             self.add_move(run.promised, false, run.job, &run.grant);
         }
+        self.keep(site);
     }
 
     /// Forgets the past.

@@ -6,7 +6,8 @@ use jobtrace_model::{Error, Result};
 
 use super::{Backfill, Eviction, Overrun, Policy, Scope, Shares, Spanning, Victims, same_word};
 use crate::{
-    Order,
+    Order, Power,
+    cluster::CoreChoice,
     estimate::{Estimate, Method, Statistic},
     place::Placement,
 };
@@ -160,6 +161,56 @@ pub const KEYS: &[Key] = &[
         about: "For order=attained, the number of levels",
         values: &[&[("N", "32 by default")]],
         set: |policy, value| count(value).map(|it: u32| policy.levels = it.min(64)),
+    },
+    Key {
+        name: "job",
+        about: "The order of the queue, by HDeepRM's names",
+        values: &[&[
+            ("first", "By arrival"),
+            ("ORDER", "random, shortest, smallest, low_mem, low_mem_bw, or any other"),
+        ]],
+        set: |policy, value| {
+            if same_word("first", value) { "arrival" } else { value }.parse().map(|it| policy.order = it)
+        },
+    },
+    Key {
+        name: "core",
+        about: "Gives a job its cores one by one on any nodes, as HDeepRM does; which comes next",
+        values: &[CoreChoice::CHOICES],
+        set: |policy, value| value.parse().map(|it| policy.core = Some(it)),
+    },
+    Key {
+        name: "dependencies",
+        about: "Whether jobs wait for those in their `depends_on`, and for their `think_time`",
+        values: &[&[("false", "They arrive as in the log"), ("true", "They wait")]],
+        set: |policy, value| flag(value).map(|it| policy.dependencies = it),
+    },
+    Key {
+        name: "power",
+        about: "When idle nodes sleep",
+        values: &[Power::CHOICES],
+        set: |policy, value| value.parse().map(|it| policy.power = it),
+    },
+    Key {
+        name: "timeout",
+        about: "How long a node is idle before it sleeps; sets power=sleep",
+        values: &[&[("DURATION", "10m by default")]],
+        set: |policy, value| value.parse().map(|it| (policy.power, policy.timeout) = (Power::Sleep, it)),
+    },
+    Key {
+        name: "wake",
+        about: "How long a sleeping node takes to wake",
+        values: &[&[("DURATION", "2m by default")]],
+        set: |policy, value| value.parse().map(|it| policy.wake = it),
+    },
+    Key {
+        name: "ces",
+        about: "The settings of CES; sets power=ces",
+        values: &[&[
+            ("CLUSTER", "The paper's for saturn (the default), venus, earth, uranus or philly"),
+            ("KEY=N", "past, ahead, hold, fallen, falling, least or buffer; join several with +"),
+        ]],
+        set: |policy, value| value.parse().map(|it| (policy.power, policy.ces) = (Power::Ces, it)),
     },
 ];
 

@@ -6,11 +6,12 @@ mod presets;
 
 use std::str::FromStr;
 
-use jobtrace_model::{Duration, Error, Requests, Result};
+use jobtrace_model::{Duration, Error, Requests, Result, ces};
 
 pub use crate::capacity::Eviction;
 use crate::{
-    Order, Score, Workload,
+    Order, Power, Score, Workload,
+    cluster::CoreChoice,
     estimate::{Estimate, Method, Statistic},
     place::Placement,
     slurm,
@@ -85,6 +86,12 @@ pub struct Policy {
     pub restart: bool,
     pub threshold: Duration,
     pub levels: u32,
+    pub core: Option<CoreChoice>,
+    pub dependencies: bool,
+    pub power: Power,
+    pub timeout: Duration,
+    pub wake: Duration,
+    pub ces: ces::Settings,
     /// Present for the policy `slurm`, which has parts of its own.
     pub slurm: Option<slurm::Options>,
 }
@@ -114,6 +121,12 @@ impl Default for Policy {
             restart: false,
             threshold: Duration::seconds(600),
             levels: 32,
+            core: None,
+            dependencies: false,
+            power: Power::On,
+            timeout: Duration::seconds(600),
+            wake: Duration::seconds(120),
+            ces: ces::Settings::default(),
             slurm: None,
         }
     }
@@ -131,6 +144,7 @@ impl Policy {
     pub fn columns(&self) -> Vec<String> {
         let orders = ["user", "priority", "preemptible"];
         let fixed = Workload::COLUMNS.iter().chain(Requests::COLUMNS).copied().chain(orders);
+        let fixed = fixed.chain(["depends_on", "think_time"].into_iter().filter(|_| self.dependencies));
         let fixed = fixed.chain(self.slurm.iter().flat_map(|_| slurm::COLUMNS).copied());
         fixed.chain(self.estimate.iter().flat_map(Estimate::columns)).map(str::to_owned).collect()
     }

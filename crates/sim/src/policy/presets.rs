@@ -42,6 +42,7 @@ presets! {
         "preempt=srtf,backfill=skip,victims=all,cost=helios,estimate=true,place=consolidate";
     "helios-qssf", "Its QSSF: the least estimated GPU time first",
         "order=area,estimate=estimate|qssf,place=consolidate";
+    "hdeeprm", "One of HDeepRM's pairs, such as hdeeprm:job=shortest,core=low_power", "job=first,core=high-gflops";
     "pai-fifo", "FIFO as in Alibaba's PAI (Weng et al., NSDI 2022), where the head never blocks",
         "order=arrival,estimate=true", pai!();
     "pai-sjf", "Its SJF, which knows run times", "order=shortest,estimate=true", pai!();

@@ -1,6 +1,8 @@
 //! Scheduling stories, and the tuned engine against a plain one.
 
 mod estimates;
+mod hardware;
+mod leases;
 mod plain;
 mod properties;
 mod scene;

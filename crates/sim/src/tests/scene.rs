@@ -94,11 +94,7 @@ impl Scene {
     /// The schedule, which `verify` must pass.
     #[track_caller]
     pub fn try_schedule(&self, policy: &str) -> Result<Trace> {
-        let trace = self.trace();
-        let schedule = replay(&Arc::new(Workload::new(&trace)?), &Setup::new(policy.parse()?))?;
-        let verdict = jobtrace_analysis::verify(&schedule, Some(&trace))?;
-        assert_eq!(verdict.violations, [], "under {policy}");
-        Ok(schedule)
+        replay_verified(&self.trace(), policy)
     }
 
     #[track_caller]
@@ -111,6 +107,15 @@ impl Scene {
     pub fn replay(&self, policy: &str) -> Vec<i64> {
         seconds(&self.schedule(policy), job::START.name)
     }
+}
+
+/// The schedule of `trace`, which `verify` must pass.
+#[track_caller]
+pub fn replay_verified(trace: &Trace, policy: &str) -> Result<Trace> {
+    let schedule = replay(&Arc::new(Workload::new(trace)?), &Setup::new(policy.parse()?))?;
+    let verdict = jobtrace_analysis::verify(&schedule, Some(trace))?;
+    assert_eq!(verdict.violations, [], "under {policy}");
+    Ok(schedule)
 }
 
 pub fn seconds(trace: &Trace, column: &str) -> Vec<i64> {
