@@ -58,6 +58,17 @@ def made(name: str, make: Callable[[Path], object]) -> Path:
     return path
 
 
+def evalys_python() -> Path:
+    """A Python with Evalys, which runs on neither the pandas nor the numpy that the other peers use."""
+
+    def install(folder: Path) -> None:
+        subprocess.run([PYTHON, "-m", "venv", folder], check=True)
+        pins = ("evalys==4.0.7", "pandas==2.2.3", "numpy==1.26.4")
+        subprocess.run([folder / "bin" / "python", "-m", "pip", "install", "--quiet", *pins], check=True)
+
+    return made("evalys", install) / "bin" / "python"
+
+
 @dataclass(frozen=True)
 class Bench:
     """What a suite measures and reports with."""

@@ -36,8 +36,9 @@ def spread(values: pl.Expr, name: str) -> dict[str, pl.Expr]:
 
 def groups(folder: Path) -> pl.LazyFrame:
     wait, runtime = col("queue"), col("duration")
+    log = scan(folder).select("user", "state", "cpu_num", "gpu_num", wait, runtime).collect(engine="streaming")
     table = (
-        scan(folder)
+        log.lazy()
         .group_by("user")
         .agg(
             jobs=pl.len(),

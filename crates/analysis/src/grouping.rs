@@ -9,8 +9,7 @@ use rustc_hash::FxHashMap;
 /// The group of each row. Groups are numbered in the order of their keys, with unknown keys last.
 #[derive(Clone, Debug)]
 pub struct Grouping {
-    /// Empty if all rows are in one group.
-    ids: Vec<u32>,
+    ranks: Ranks,
     /// A row for each group, with a column for each key.
     pub keys: Table,
 }
@@ -28,32 +27,20 @@ impl Grouping {
     /// Groups the rows of a table by all of its columns.
     pub fn of(keys: &Table) -> Self {
         let ranks = keys.columns().map(|(name, column)| rank(name, column));
-        let combine = |outer: Ranks, inner: Ranks| match (outer.1, inner.1) {
-            (1, _) => inner,
-            (_, 1) => outer,
-            (_, count) => rank_numbers(keys.len(), |row| {
-                Some(i64::from(outer.0[row]) * count as i64 + i64::from(inner.0[row]))
-            }),
+        let combine = |outer: Ranks, inner: Ranks| {
+            rank_numbers(keys.len(), |row| {
+                Some((outer.get(row) * inner.examples.len() + inner.get(row)) as i64)
+            })
         };
-        let Some((ids, count)) = ranks.reduce(combine) else { return Self::whole(&keys.clock) };
-        if count == 1 {
-            return Self { keys: keys.take(&[0]), ids: Vec::new() };
+        match ranks.reduce(combine) {
+            Some(ranks) => Self { keys: keys.take(&ranks.examples), ranks },
+            None => Self::whole(&keys.clock),
         }
-        let (mut examples, mut missing) = (vec![u32::MAX; count], count);
-        for (row, id) in (0..).zip(&ids) {
-            if examples[*id as usize] == u32::MAX {
-                (examples[*id as usize], missing) = (row, missing - 1);
-                if missing == 0 {
-                    break;
-                }
-            }
-        }
-        Self { keys: keys.take(&examples), ids }
     }
 
     /// All rows in one group.
     pub fn whole(clock: &Clock) -> Self {
-        Self { ids: Vec::new(), keys: Table::new(1, clock.clone()) }
+        Self { ranks: Ranks::default(), keys: Table::new(1, clock.clone()) }
     }
 
     /// The number of groups.
@@ -69,13 +56,30 @@ impl Grouping {
     /// The group of a row.
     #[inline]
     pub fn group(&self, row: usize) -> usize {
-        self.ids.get(row).map_or(0, |id| *id as usize)
+        self.ranks.get(row)
     }
 }
 
-/// The place of each row's value among the distinct values, and how many those are. If there is
-/// just one, the places may be left out.
-type Ranks = (Vec<u32>, usize);
+/// The place of each row's value among the distinct values.
+#[derive(Clone, Debug, Default)]
+struct Ranks {
+    /// The place of each row; or, where `text` is given, of each of its codes and then of the unknown.
+    places: Vec<u32>,
+    text: Option<Text>,
+    /// For each place, a row that has it.
+    examples: Vec<u32>,
+}
+
+impl Ranks {
+    #[inline]
+    fn get(&self, row: usize) -> usize {
+        let at = match &self.text {
+            Some(text) => text.code(row).map_or(self.places.len() - 1, |code| code as usize),
+            None => row,
+        };
+        self.places.get(at).map_or(0, |place| *place as usize)
+    }
+}
 
 fn rank(name: &str, column: &Column) -> Ranks {
     match column {
@@ -90,43 +94,42 @@ fn rank(name: &str, column: &Column) -> Ranks {
 fn rank_numbers(rows: usize, value: impl Fn(usize) -> Option<i64> + Sync) -> Ranks {
     let mut seen = FxHashMap::default();
     let mut distinct = Vec::new();
-    let mut code = |value| {
+    let code = |row: usize| {
+        let value = value(row);
         *seen.entry(value).or_insert_with(|| {
-            distinct.push((value, distinct.len() as u32));
+            distinct.push((value, distinct.len() as u32, row as u32));
             distinct.len() as u32 - 1
         })
     };
-    let mut ranks: Vec<u32> = (0..rows).map(|row| code(value(row))).collect();
-    distinct.par_sort_unstable_by_key(|(value, _)| (value.is_none(), *value));
-    let mut places = vec![0; distinct.len()];
-    (0..).zip(&distinct).for_each(|(place, (_, code))| places[*code as usize] = place);
-    ranks.par_iter_mut().for_each(|rank| *rank = places[*rank as usize]);
-    (ranks, distinct.len())
+    let mut places: Vec<u32> = (0..rows).map(code).collect();
+    distinct.par_sort_unstable_by_key(|(value, ..)| (value.is_none(), *value));
+    let mut of_code = vec![0; distinct.len()];
+    (0..).zip(&distinct).for_each(|(place, (_, code, _))| of_code[*code as usize] = place);
+    places.par_iter_mut().for_each(|place| *place = of_code[*place as usize]);
+    Ranks { places, text: None, examples: distinct.iter().map(|(.., row)| *row).collect() }
 }
 
 fn rank_text(name: &str, text: &Text) -> Ranks {
     let unknown = text.words().len();
-    let code = |row| text.code(row).map_or(unknown, |code| code as usize);
-    let mut used = vec![false; unknown + 1];
-    (0..text.len()).for_each(|row| used[code(row)] = true);
+    let mut rows = vec![u32::MAX; unknown + 1];
+    (0..text.len()).for_each(|row| rows[text.code(row).map_or(unknown, |code| code as usize)] = row as u32);
+    let used = |code: &usize| rows[*code] != u32::MAX;
     let sort_key = |code: usize| {
         let word = text.word(code as u32);
         (derived::place(name, word).or_else(|| decimal::parse_float(word.as_bytes())), word, code)
     };
-    let mut words: Vec<_> = (0..unknown).filter(|code| used[*code]).map(sort_key).collect();
+    let mut words: Vec<_> = (0..unknown).filter(used).map(sort_key).collect();
     words.par_sort_unstable_by(|left, right| {
         let numbers = left.0.unwrap_or(f64::INFINITY).total_cmp(&right.0.unwrap_or(f64::INFINITY));
         numbers.then_with(|| natural_order(left.1, right.1))
     });
-    let (mut places, mut count) = (vec![0; unknown + 1], 0);
+    words.extend(used(&unknown).then_some((None, "", unknown)));
+    let (mut places, mut examples) = (vec![0; unknown + 1], Vec::new());
     for same in words.chunk_by(|left, right| left.1 == right.1) {
-        same.iter().for_each(|(_, _, code)| places[*code] = count);
-        count += 1;
+        same.iter().for_each(|(.., code)| places[*code] = examples.len() as u32);
+        examples.push(rows[same[0].2]);
     }
-    places[unknown] = count;
-    let count = count as usize + usize::from(used[unknown]);
-    let rows = if count > 1 { text.len() } else { 0 };
-    ((0..rows).into_par_iter().map(|row| places[code(row)]).collect(), count)
+    Ranks { places, text: Some(text.clone()), examples }
 }
 
 /// Compares text with the numbers in it as numbers, so that `n2` comes before `n10`.

@@ -18,14 +18,21 @@ pub(crate) fn stranded_gpus(trace: &Trace, stays: &Stays, span: Span) -> Result<
     if !stays.knows(Resource::Gpus) {
         return Ok(None);
     }
-    let Some(runs) = holdings(trace, stays, platform)? else { return Ok(None) };
+    let (mut events, mut distinct, mut numbers) = (Vec::new(), Vec::new(), FxHashMap::default());
+    let placed = holdings(trace, stays, platform, |span, node, holding| {
+        let key = (node, holding.amounts, holding.devices.clone());
+        let number = *numbers.entry(key).or_insert_with(|| {
+            distinct.push((node, holding));
+            distinct.len() as u32 - 1
+        });
+        events.extend([(span.begin, Event::Run(number, 1)), (span.end, Event::Run(number, -1))]);
+    })?;
+    if !placed {
+        return Ok(None);
+    }
     let requests = Requests::of(&trace.jobs, platform)?;
     let (needs, needs_of) = needs(&requests.distinct, platform);
 
-    let mut events = Vec::with_capacity(4 * trace.len());
-    for (at, (span, ..)) in runs.iter().enumerate() {
-        events.extend([(span.begin, Event::Run(at as u32, 1)), (span.end, Event::Run(at as u32, -1))]);
-    }
     stays.waiting(0..trace.len(), |stay| {
         for &need in &needs_of[requests.of_row[stay.job] as usize] {
             events.extend([(stay.span.begin, Event::Wait(need, 1)), (stay.span.end, Event::Wait(need, -1))]);
@@ -42,7 +49,7 @@ pub(crate) fn stranded_gpus(trace: &Trace, stays: &Stays, span: Span) -> Result<
     for instant in events.chunk_by(|left, right| left.0 == right.0) {
         for &(time, event) in instant {
             match event {
-                Event::Run(at, sign) => machine.hold(runs[at as usize].1, &runs[at as usize].2, sign),
+                Event::Run(at, sign) => machine.hold(distinct[at as usize].0, &distinct[at as usize].1, sign),
                 Event::Wait(need, sign) => machine.wait(need as usize, sign),
                 Event::Capacity(group) => machine.follow_capacity(group as usize, time),
             }
@@ -62,38 +69,41 @@ enum Event {
     Capacity(u32),
 }
 
-/// When, on which node, and what.
-type Held = (Span, usize, Holding);
-
-/// What each run held on each node. A run on a list of hosts is spread evenly over them.
-fn holdings(trace: &Trace, stays: &Stays, platform: &Platform) -> Result<Option<Vec<Held>>> {
+/// Tells `hold` when each run held what on which node, if that is known. A run on a list of hosts is
+/// spread evenly over them.
+fn holdings(
+    trace: &Trace,
+    stays: &Stays,
+    platform: &Platform,
+    mut hold: impl FnMut(Span, usize, Holding),
+) -> Result<bool> {
     let part = |sized_by: usize, parts: usize| {
         let [_, amounts @ ..] = stays.held(sized_by);
         Holding { amounts: amounts.map(|amount| amount / parts as i64), devices: Vec::new() }
     };
-    let (texts, mut runs) = (Placed::texts(trace), Vec::new());
+    let texts = Placed::texts(trace);
     let is_detailed = texts[0].words().any(|word| word.contains('('));
     if platform.nodes() == 1 && !is_detailed {
-        stays.running(0..trace.len(), |stay| runs.push((stay.span, 0, part(stay.sized_by, 1))));
-        return Ok(Some(runs));
+        stays.running(0..trace.len(), |stay| hold(stay.span, 0, part(stay.sized_by, 1)));
+        return Ok(true);
     }
-    let Some(placed) = Placed::of(trace, &texts) else { return Ok(None) };
+    let Some(placed) = Placed::of(trace, &texts) else { return Ok(false) };
     let numbers: FxHashMap<String, usize> = platform.names().into_iter().zip(0..).collect();
     let parsed = placed.parse()?;
     for (stay, number) in &placed.runs {
         let hosts: Vec<(&String, Holding)> = match &parsed[*number as usize] {
-            Allocation::Numbered(_) => return Ok(None),
+            Allocation::Numbered(_) => return Ok(false),
             Allocation::Hosts(hosts) => {
                 hosts.iter().map(|it| (it, part(stay.sized_by, hosts.len()))).collect()
             }
             Allocation::Holdings(holdings) => holdings.iter().map(|(host, it)| (host, it.clone())).collect(),
         };
         for (host, holding) in hosts {
-            let Some(node) = numbers.get(host) else { return Ok(None) };
-            runs.push((stay.span, *node, holding));
+            let Some(node) = numbers.get(host) else { return Ok(false) };
+            hold(stay.span, *node, holding);
         }
     }
-    Ok(Some(runs))
+    Ok(true)
 }
 
 /// What one part of a job needs of one node.
@@ -115,7 +125,14 @@ fn needs(requests: &[Request], platform: &Platform) -> (Vec<Need>, Vec<Vec<u32>>
         })
     };
     let of_request = requests.iter().map(|request| {
-        let parts = request.division(platform).into_iter().flat_map(|division| division.parts);
+        // In a pool, a job is of a piece.
+        let whole = Part { count: 1, each: request.amounts(), gpu_type: request.gpu_type.clone() };
+        let parts = if platform.nodes() == 1 {
+            Some(vec![whole])
+        } else {
+            request.division(platform).map(|it| it.parts)
+        };
+        let parts = parts.into_iter().flatten();
         parts.filter(|part| part.each[GPUS] > 0).map(|part| number(request, &part)).collect()
     });
     let of_request = of_request.collect();

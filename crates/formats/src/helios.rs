@@ -59,7 +59,7 @@ pub(crate) fn add_folder(trace: &mut Trace, path: &Path, options: &ParseOptions)
     if let Some(cluster) =
         cluster.as_ref().filter(|_| options.wants("cluster") && trace.jobs.column("cluster").is_none())
     {
-        let names = Text::from_codes([cluster], std::iter::repeat_n(Some(0), trace.len()));
+        let names = Text::repeated(cluster, trace.len());
         trace.jobs.set(job::CLUSTER.name, Column::Text(names));
         trace.jobs.sort_columns(job::position);
     }

@@ -12,6 +12,9 @@ pub struct CompareOptions {
     /// `jobtrace list policies` [default: the classic ones for one log, recorded for several]
     #[arg(short, long, value_name = "POLICY")]
     pub policy: Vec<String>,
+    /// Compare each group of jobs by these columns, such as user, queue or size_class
+    #[arg(long, value_name = "A,B,...", value_delimiter = ',')]
+    pub by: Vec<String>,
     /// How statistics are taken.
     #[command(flatten)]
     pub statistics: SummaryOptions,
@@ -36,5 +39,6 @@ pub fn compare(traces: &[Named], options: &CompareOptions, context: &Context) ->
     };
     let (statistics, progress) = (options.statistics.settled(), context.progress.clone());
     let traces: Vec<_> = traces.iter().map(|it| (it.name.clone(), it.trace.clone())).collect();
-    Comparing { statistics, keep: options.keep, seed: context.seed, progress }.run(&traces, &contenders)
+    Comparing { statistics, by: options.by.clone(), keep: options.keep, seed: context.seed, progress }
+        .run(&traces, &contenders)
 }

@@ -16,6 +16,22 @@ impl Intervals {
         text.split([' ', ',']).filter(|word| !word.is_empty()).map(range).collect()
     }
 
+    /// Appends the text of inclusive ranges that ascend, and may touch.
+    pub fn write(out: &mut String, ranges: impl Iterator<Item = (u32, u32)>) {
+        let (mut ranges, mut digits, mut space) = (ranges.peekable(), itoa::Buffer::new(), "");
+        while let Some((low, mut high)) = ranges.next() {
+            while let Some(next) = ranges.next_if(|next| next.0 <= high.saturating_add(1)) {
+                high = next.1;
+            }
+            out.push_str(std::mem::replace(&mut space, " "));
+            out.push_str(digits.format(low));
+            if high > low {
+                out.push('-');
+                out.push_str(digits.format(high));
+            }
+        }
+    }
+
     /// The first and last number of each range.
     pub fn ranges(&self) -> &[(u32, u32)] {
         &self.0
@@ -45,11 +61,9 @@ impl FromIterator<(u32, u32)> for Intervals {
 
 impl fmt::Display for Intervals {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (at, (low, high)) in self.0.iter().enumerate() {
-            let space = if at == 0 { "" } else { " " };
-            if low == high { write!(f, "{space}{low}")? } else { write!(f, "{space}{low}-{high}")? }
-        }
-        Ok(())
+        let mut text = String::new();
+        Self::write(&mut text, self.0.iter().copied());
+        f.write_str(&text)
     }
 }
 

@@ -58,6 +58,12 @@ impl Text {
         Self { codes: Arc::new(codes), words: Arc::new(stored) }
     }
 
+    /// A column with the same `word`, which is not empty, in every row. Its codes are zeros that are
+    /// never written, and so take up no memory.
+    pub fn repeated(word: &str, rows: usize) -> Self {
+        Self { codes: Arc::new(vec![0; rows]), ..Self::from_codes([word], []) }
+    }
+
     /// The number of rows.
     pub fn len(&self) -> usize {
         self.codes.len()

@@ -8,6 +8,8 @@ use jobtrace_sim::{Policy, Setup, Workload, replay};
 use rayon::prelude::*;
 use serde_json::Value;
 
+use crate::Groups;
+
 /// A way to come by a schedule.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Contender {
@@ -75,6 +77,8 @@ pub struct Entry {
     pub trace: String,
     /// Its figures.
     pub summary: Summary,
+    /// The figures of its groups of jobs, if those are asked for.
+    pub groups: Option<Groups>,
     /// The schedule itself, if those are kept.
     pub schedule: Option<Trace>,
 }
@@ -93,6 +97,8 @@ pub struct Comparison {
 pub struct Comparing {
     /// How statistics are taken.
     pub statistics: SummaryOptions,
+    /// The columns by which jobs are grouped, if any.
+    pub by: Vec<String>,
     /// Whether entries keep their schedules.
     pub keep: bool,
     /// Fixes all randomness.
@@ -125,7 +131,9 @@ impl Comparing {
             };
             let schedule = schedule.map_err(|error| error.in_file(name))?;
             let summary = Summary::of(&schedule, &self.statistics);
-            Ok(Entry { trace: name.clone(), summary, schedule: self.keep.then_some(schedule) })
+            let groups = (!self.by.is_empty()).then(|| Groups::of(&schedule, &self.by, &self.statistics));
+            let groups = groups.transpose().map_err(|error| error.in_file(name))?;
+            Ok(Entry { trace: name.clone(), summary, groups, schedule: self.keep.then_some(schedule) })
         };
         // Threads take one schedule at a time, from the last, since the usual list ends with the slowest.
         let count = traces.len() * contenders.len();
@@ -150,7 +158,7 @@ impl Comparing {
 }
 
 impl Comparison {
-    fn has_several_traces(&self) -> bool {
+    pub(crate) fn has_several_traces(&self) -> bool {
         self.entries.iter().any(|entry| entry.trace != self.entries[0].trace)
     }
 
@@ -207,6 +215,9 @@ impl Comparison {
         let object = |entry: &Entry| {
             let mut summary = entry.summary.to_json();
             summary["trace"] = entry.trace.as_str().into();
+            if let Some(groups) = &entry.groups {
+                summary["groups"] = groups.to_json();
+            }
             summary
         };
         self.entries.iter().map(object).collect()

@@ -95,6 +95,9 @@ pub(super) struct Sample {
 /// The rows that are looked at to guess where the percentiles lie.
 const PROBES: usize = 1 << 13;
 
+/// The rows that are handled at a time.
+const BLOCK: usize = 512;
+
 impl Sample {
     /// Percentiles are exact, but only the values near them are kept: a few probes say where that is,
     /// and if they mislead, a second pass keeps all.
@@ -120,12 +123,22 @@ impl Sample {
         let pass = |rows: Range<usize>| {
             let (mut sums, [mut middle, mut tail]) =
                 (vec![FloatSum::default(); users.len()], bounds.map(Band::new));
-            for row in rows {
-                if let Some(value) = value(row) {
-                    value.add_to(&mut sums[users.group(row)]);
-                    middle.add(value.key());
-                    tail.add(value.key());
+            let mut keys = [0; BLOCK];
+            for first in rows.clone().step_by(BLOCK) {
+                let (mut known, mut sum) = (0, FloatSum::default());
+                for row in first..rows.end.min(first + BLOCK) {
+                    let Some(value) = value(row) else { continue };
+                    if sums.len() == 1 {
+                        value.add_to(&mut sum)
+                    } else {
+                        value.add_to(&mut sums[users.group(row)])
+                    }
+                    keys[known % BLOCK] = value.key();
+                    known += 1;
                 }
+                sums[0].merge(sum);
+                middle.add(&keys[..known]);
+                tail.add(&keys[..known]);
             }
             (sums, [middle, tail])
         };
@@ -168,14 +181,18 @@ impl Band {
         Self { low, high, below: 0, up_to_low: 0, kept: Vec::new() }
     }
 
-    #[inline]
-    fn add(&mut self, key: i64) {
-        self.below += usize::from(key < self.low);
-        self.up_to_low += usize::from(key <= self.low);
-        // One comparison, since which side of the median a value is on cannot be predicted.
-        if (key.wrapping_sub(self.low).wrapping_sub(1) as u64) < self.high.abs_diff(self.low) {
-            self.kept.push(key);
+    /// Takes up to a block of keys. Where a key lies cannot be predicted, so nothing branches on it.
+    fn add(&mut self, keys: &[i64]) {
+        let (mut kept, mut count, mut below, mut up_to_low) = ([0; BLOCK], 0, 0, 0);
+        for &key in keys {
+            below += usize::from(key < self.low);
+            up_to_low += usize::from(key <= self.low);
+            kept[count % BLOCK] = key;
+            count += usize::from((self.low < key) & (key <= self.high));
         }
+        self.below += below;
+        self.up_to_low += up_to_low;
+        self.kept.extend_from_slice(&kept[..count]);
     }
 
     fn merge(&mut self, other: Self) {

@@ -30,6 +30,16 @@ impl FromStr for Warmup {
     }
 }
 
+impl Warmup {
+    /// The jobs of `trace` that statistics count.
+    pub fn leave_out(self, trace: &Trace) -> Trace {
+        let jobs = trace.submitted();
+        let (first, submit) =
+            (first_counted(&jobs, Some(self), &mut Notes::default()), jobs.jobs.values(job::SUBMIT));
+        jobs.filter(|row| Some((submit.get(row), row)) >= first)
+    }
+}
+
 /// The first job, by submit time and then row, that the statistics count.
 pub(super) fn first_counted(
     trace: &Trace,

@@ -84,12 +84,15 @@ impl Area {
     }
 }
 
-fn set_of(ranges: impl Iterator<Item = Range<u32>>) -> Intervals {
-    ranges.map(|rows| (rows.start, rows.end - 1)).collect()
+/// Appends a set of resources, given as ascending ranges, as a line.
+fn write_set(lines: &mut String, ranges: impl Iterator<Item = Range<u32>>) {
+    Intervals::write(lines, ranges.map(|rows| (rows.start, rows.end - 1)));
+    lines.push('\n');
 }
 
-fn text_column(cells: &[String]) -> Column {
-    Column::Text(Text::from_codes(cells, (0..cells.len() as u32).map(Some)))
+fn column_of_lines(lines: &[String], rows: usize) -> Column {
+    let sets = lines.iter().flat_map(|lines| lines.split_terminator('\n'));
+    Column::Text(Text::from_codes(sets, (0..rows as u32).map(Some)))
 }
 
 /// The free resources from each time on, and how many are free and in use.
@@ -104,16 +107,15 @@ pub fn free_intervals(trace: &Trace, options: &TableOptions, notes: &mut Notes) 
     flips.extend((!all.is_empty()).then_some((span.begin, 0..0)));
     flips.par_sort_unstable_by_key(|(time, _)| *time);
 
-    let (mut marks, mut letters) = (Marks::new(all.end), 0);
-    let (mut times, mut sets, mut free) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut marks, mut sets) = (Marks::new(all.end), String::new());
+    let (mut times, mut free) = (Vec::new(), Vec::new());
     for instant in flips.chunk_by(|left, right| left.0 == right.0) {
         instant.iter().flat_map(|(_, rows)| [rows.start, rows.end]).for_each(|edge| marks.flip(edge));
-        let set = set_of(marks.ranges());
+        let mut count = 0;
+        write_set(&mut sets, marks.ranges().inspect(|rows| count += rows.len() as i64));
         times.push(instant[0].0);
-        free.push(set.count() as i64);
-        sets.push(set.to_string());
-        letters += sets[sets.len() - 1].len();
-        if letters > MOST_TEXT {
+        free.push(count);
+        if sets.len() > MOST_TEXT {
             return Err(too_large("the sets of free resources take over 2 GiB".to_owned()));
         }
     }
@@ -123,7 +125,7 @@ pub fn free_intervals(trace: &Trace, options: &TableOptions, notes: &mut Notes) 
         times.iter().zip(&free).map(|(time, free)| Some((inside(&all) - closed.at(*time) - free).max(0)));
     Ok(Table::new(times.len(), trace.clock().clone())
         .with("time", Column::of(times.iter().copied().map(Some)))
-        .with("resources", text_column(&sets))
+        .with("resources", column_of_lines(&[sets], times.len()))
         .with("free", Column::of(free.iter().copied().map(Some)))
         .with("used", Column::of(used)))
 }
@@ -131,14 +133,22 @@ pub fn free_intervals(trace: &Trace, options: &TableOptions, notes: &mut Notes) 
 /// Rectangles that tile the free area, each as long in time as it can be, by begin and then end.
 pub fn free_slots(trace: &Trace, options: &TableOptions, notes: &mut Notes) -> Result<Table> {
     let mut gaps = Area::of(trace, options, notes)?.gaps();
-    gaps.par_sort_unstable_by_key(|gap| (gap.span.begin, gap.span.end));
-    let slots = gaps.par_chunk_by(|left, right| left.span == right.span);
-    let slots = slots.map(|same| (same[0].span, set_of(same.iter().map(|gap| gap.rows.clone())).to_string()));
-    let (spans, sets): (Vec<Span>, Vec<String>) = slots.unzip();
-    Ok(Table::new(spans.len(), trace.clock().clone())
-        .with("resources", text_column(&sets))
-        .with("begin", Column::of(spans.iter().map(|span| Some(span.begin))))
-        .with("end", Column::of(spans.iter().map(|span| Some(span.end)))))
+    gaps.par_sort_unstable_by_key(|gap| (gap.span.begin, gap.span.end, gap.rows.start));
+    let slots = || gaps.chunk_by(|left, right| left.span == right.span);
+    let write = |mut lines: String, slot: &[Gap]| {
+        write_set(&mut lines, slot.iter().map(|gap| gap.rows.clone()));
+        lines
+    };
+    let lines: Vec<String> =
+        gaps.par_chunk_by(|left, right| left.span == right.span).fold(String::new, write).collect();
+    let (begins, ends) = (
+        Column::of(slots().map(|it| Some(it[0].span.begin))),
+        Column::of(slots().map(|it| Some(it[0].span.end))),
+    );
+    Ok(Table::new(begins.len(), trace.clock().clone())
+        .with("resources", column_of_lines(&lines, begins.len()))
+        .with("begin", begins)
+        .with("end", ends))
 }
 
 /// Each longest stretch in which one resource was free, by resource and then by time.

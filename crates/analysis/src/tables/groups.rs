@@ -46,7 +46,10 @@ pub fn groups(trace: &Trace, options: &TableOptions, notes: &mut Notes) -> Resul
         || Spread::of_groups(trace, &ledger, |row| timings.wait(row)),
         || Spread::of_groups(trace, &ledger, |row| runtime.get(row)),
     );
-    let (entries, outcomes) = (&ledger.entries, Outcome::of_groups(trace, grouping));
+    let (entries, outcomes) = (
+        &ledger.entries,
+        Outcome::of_groups(trace, grouping, options.slowdown_bound.unwrap_or(SLOWDOWN_BOUND)),
+    );
     let mut whole = Entry::default();
     entries.iter().for_each(|entry| whole.add(*entry));
     let all_waits: i128 = waits.iter().map(|waits| waits.total).sum();
@@ -154,7 +157,7 @@ struct Outcome {
 }
 
 impl Outcome {
-    fn of_groups(trace: &Trace, grouping: &Grouping) -> Vec<Self> {
+    fn of_groups(trace: &Trace, grouping: &Grouping, bound: Duration) -> Vec<Self> {
         let (jobs, counted, timings) = (&trace.jobs, Counted::of(trace), Timings::of(trace));
         let [runtime, elapsed] = [job::RUNTIME, job::ELAPSED].map(|key| jobs.values(key));
         let (start, sizes) = (jobs.values(job::START), CHARGED.map(|(resource, _)| resource.held(jobs)));
@@ -169,7 +172,7 @@ impl Outcome {
                 if let Some(turnaround) = timings.turnaround(row) {
                     sums.finished += 1;
                     sums.turnaround += i128::from(turnaround.0);
-                    sums.slowdown.add(timings.bounded_slowdown(row, SLOWDOWN_BOUND).unwrap_or(1.0));
+                    sums.slowdown.add(timings.bounded_slowdown(row, bound).unwrap_or(1.0));
                 }
                 if let Some(used) = timings.limit_used(row) {
                     sums.limited += 1;

@@ -18,6 +18,8 @@ mod utilization;
 
 use jobtrace_model::{Column, Error, Notes, Result, Table, Trace};
 
+use crate::{ledger::Counted, stays::Stays};
+
 pub use concentration::concentration;
 pub use cumulative_wait::cumulative_wait;
 pub use cycle::cycle;
@@ -103,10 +105,16 @@ impl TableKind {
     /// Makes the table. The notes say what it assumes and leaves out.
     pub fn make(&self, trace: &Trace, options: &TableOptions, notes: &mut Notes) -> Result<Table> {
         let table = (self.make)(trace, options, notes)?;
-        if table.is_empty() && trace.submitted().is_empty() {
+        let counted = Counted::of(trace);
+        if (0..trace.len()).any(|row| counted.has(row)) {
+            return Ok(table);
+        }
+        // Jobs from before the window may run in it, and a record of power needs no jobs.
+        let is_void = Stays::of(trace).extent.is_none() && trace.power == Default::default();
+        if is_void || table.is_empty() {
             notes.add("no job is selected, so the table is empty");
         }
-        Ok(table)
+        Ok(if is_void { table.take(&[]) } else { table })
     }
 }
 

@@ -47,6 +47,9 @@ pub struct TableOptions {
     /// Stop after so many periods
     #[arg(long, value_name = "N")]
     pub max_periods: Option<usize>,
+    /// Shorter run times count as this in a bounded slowdown, in place of 10 s.
+    #[arg(skip)]
+    pub slowdown_bound: Option<Duration>,
     /// The same seed gives the same draws.
     #[arg(skip)]
     pub seed: u64,

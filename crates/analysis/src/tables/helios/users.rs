@@ -39,6 +39,8 @@ struct Sums {
     outcomes: [i64; 3],
     /// The code of each queue, with the first row that has it.
     queues: Vec<(u32, u32)>,
+    /// A bit for each of the lowest codes among those, which spares most rows a search.
+    low_codes: u128,
 }
 
 impl Sums {
@@ -82,7 +84,10 @@ fn sum_up(trace: &Trace, users: &Grouping, queue: &Text) -> Vec<Sums> {
             parallel::add(&mut sums.sizes, sizes);
             parallel::add(&mut sums.work, sizes.map(|size| i128::from(size) * times[0]));
             parallel::add(&mut sums.outcomes, OUTCOMES.map(|(_, it)| (state == Some(it)).into()));
-            if let Some(code) = queue.code(row).filter(|code| sums.queues.iter().all(|it| it.0 != *code)) {
+            let Some(code) = queue.code(row) else { continue };
+            let bit = 1_u128.unbounded_shl(code);
+            if sums.low_codes & bit == 0 && sums.queues.iter().all(|it| it.0 != code) {
+                sums.low_codes |= bit;
                 sums.queues.push((code, row as u32));
             }
         }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use jobtrace_analysis::Summary;
-use jobtrace_model::Table;
+use jobtrace_model::{Table, derived};
 use jobtrace_sim::Policy;
 use jobtrace_study::Contender;
 
@@ -43,6 +43,10 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
     let anonymize = arguments.read.shape.anonymize;
     let reporter = Reporter::if_asked(arguments.report.as_deref(), &inputs, anonymize, console)?;
     wanted.extend(crate::report_columns().filter(|_| reporter.is_some()));
+    let by = arguments.compare.by.iter().map(String::as_str);
+    wanted.extend(
+        by.flat_map(|name| derived::sources(name).iter().copied().map(String::from).chain([name.into()])),
+    );
     for contender in arguments.compare.contenders()? {
         if let Contender::Policy(policy) = contender {
             wanted.extend(policy.columns());
@@ -56,13 +60,19 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
     if let Some(reporter) = reporter {
         reporter.write(crate::comparison_report(&comparison, &options.statistics), context)?;
     }
+    let groups = comparison.groups_table();
+    let table = groups.clone().unwrap_or_else(|| comparison.to_table());
     match &output {
-        Some(output) => output.write_table(&comparison.to_table())?,
+        Some(output) => output.write_table(&table)?,
         None if console.json => return console.print_json(&comparison.to_json()),
         None if console.is_for_people() && arguments.write.columns.is_none() => {
+            if let Some(groups) = groups {
+                console.print_table(&narrow(groups))?;
+                console.print("\n")?;
+            }
             console.print_table(&narrow(comparison.to_table()))?
         }
-        None => console.print_table(&arguments.write.select(&comparison.to_table())?)?,
+        None => console.print_table(&arguments.write.select(&table)?)?,
     }
     console.notes(&comparison.notes);
     Ok(())

@@ -1,12 +1,14 @@
 //! `jobtrace table`
 
 use std::{
+    cmp::Reverse,
     fs,
     path::{Path, PathBuf},
 };
 
 use jobtrace_analysis::TABLES;
 use jobtrace_formats::Format;
+use jobtrace_model::{Notes, Table};
 use rayon::prelude::*;
 
 use crate::{
@@ -42,7 +44,7 @@ fn kinds() -> String {
 pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Result<()> {
     let (output, options) =
         (&arguments.output, &TableOptions { seed: context.seed, ..arguments.table.clone() });
-    let kinds: Vec<_> = arguments.kinds.split(',').map(TableKind::named).collect::<Result<_>>()?;
+    let mut kinds: Vec<_> = arguments.kinds.split(',').map(TableKind::named).collect::<Result<_>>()?;
     options.check(&kinds)?;
     let mut write = arguments.write.clone();
     if console.json && write.to.is_none() {
@@ -64,23 +66,54 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
     }
 
     let wanted = arguments.read.wanting(kinds.iter().flat_map(|kind| kind.columns(options)));
-    let trace = crate::read(&arguments.traces, &wanted, context)?;
+    let mut trace = crate::read(&arguments.traces, &wanted, context)?;
     context.progress.begin("computing", None);
-    let mut notes = trace.notes.clone();
-    let make = |kind: &&TableKind| write.select(&kind.make(&trace, options, &mut notes)?);
-    let tables: Vec<_> = kinds.iter().map(make).collect::<Result<_>>()?;
-    drop(trace);
+    let (mut notes, mut tables) = (trace.notes.clone(), Vec::new());
+    // The hungriest kinds go first, and the columns that only they read make room for the others' work.
+    kinds.sort_by_key(|kind| (Reverse(kind.columns(options).len()), kind.name));
+    kinds.dedup_by_key(|kind| kind.name);
+    for (at, kind) in kinds.iter().enumerate() {
+        tables.push(write.select(&kind.make(&trace, options, &mut notes)?)?);
+        let needed: Vec<&str> = kinds[at + 1..].iter().flat_map(|kind| kind.columns(options)).collect();
+        trace.jobs.retain(|name, _| needed.contains(&name));
+    }
 
     if let Some(folder) = folder {
         fs::create_dir_all(folder).map_err(|cause| Error::from(cause).in_file(folder.display()))?;
     }
     if output.is_none() && write.to.is_none() {
+        if console.is_for_people() && write.columns.is_none() {
+            narrow(&mut tables[0], kinds[0], &mut notes);
+        }
         console.print_table(&tables[0])?;
     } else {
         kinds.par_iter().zip(&tables).try_for_each(|(kind, table)| open(kind)?.write_table(table))?;
     }
     console.notes(&notes);
     Ok(())
+}
+
+/// The table as it fits a terminal: without empty columns, and with just the main statistics of groups.
+fn narrow(table: &mut Table, kind: &TableKind, notes: &mut Notes) {
+    const MAIN: [&str; 9] = [
+        "jobs",
+        "cpu_hours",
+        "cpu_share",
+        "gpu_hours",
+        "gpu_share",
+        "mean_wait",
+        "p95_wait",
+        "p50_runtime",
+        "completed_share",
+    ];
+    let keys = table.names().position(|name| name == "jobs").filter(|_| kind.name == "groups");
+    let rest = keys.into_iter().flat_map(|keys| table.names().skip(keys)).filter(|name| !MAIN.contains(name));
+    let rest: Vec<String> = rest.map(str::to_owned).collect();
+    notes.count(rest.len(), "more column", "can be had with --columns, -o FILE or a pipe");
+    table.retain(|name, column| {
+        !rest.iter().any(|it| it == name)
+            && (column.is_empty() || (0..column.len()).any(|row| column.is_known(row)))
+    });
 }
 
 /// The folder to write in, if `output` names one or there are several `tables`.

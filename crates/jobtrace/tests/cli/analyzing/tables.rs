@@ -174,7 +174,8 @@ fn every_kind_gives_an_empty_table_and_a_note_for_an_empty_selection() {
     let sandbox = Sandbox::new().with("jobs.csv", jobs);
     for kind in jobtrace::analysis::TABLES {
         for selection in ["--where 'cpus > 9'", "--since 2030-01-01"] {
-            let outcome = sandbox.run(&format!("table {} jobs.csv --cpus 4 {selection}", kind.name));
+            let outcome =
+                sandbox.run(&format!("table {} jobs.csv --cpus 4 --node-watts 1,2 {selection}", kind.name));
             let found = (outcome.status, outcome.stdout.lines().count(), outcome.stderr.contains("is empty"));
             assert_eq!(
                 found,
@@ -214,6 +215,26 @@ fn a_wrong_kind_option_or_column_is_named_with_the_right_ones() {
     assert!(sandbox.fails(2, "table groups jobs.csv --every 1h").contains("it is for usage"));
     let error = sandbox.fails(2, "table groups jobs.csv --by usr");
     assert!(error.contains("unknown column `usr`") && error.contains("user"), "{error}");
+}
+
+#[test]
+fn schedules_are_compared_group_by_group() {
+    let line = "compare jobs.csv --cpus 4 -p recorded -p fcfs --by user";
+    assert_eq!(
+        sandbox().ok(&format!("{line} --columns user,policy,mean_wait")),
+        "user,policy,mean_wait\nann,recorded,40\nann,fcfs,40\nbob,recorded,30\nbob,fcfs,0\n"
+    );
+    let fcfs = &sandbox().json(&format!("{line} --warmup 1"))[1];
+    assert_eq!([&fcfs["wait"]["mean"], &fcfs["groups"][0]["mean_wait"]], [40.0, 80.0]);
+}
+
+#[test]
+fn a_table_is_the_same_alone_and_among_others() {
+    let (sandbox, kinds) = (sandbox(), ["usage", "groups", "gaps", "helios-users", "cumulative-wait"]);
+    sandbox.ok(&format!("table {} jobs.csv -o out", kinds.join(",")));
+    for kind in kinds {
+        assert_eq!(sandbox.read(&format!("out/{kind}.csv")), sandbox.ok(&format!("table {kind} jobs.csv")));
+    }
 }
 
 #[test]

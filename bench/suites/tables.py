@@ -1,0 +1,99 @@
+"""The tables against Polars, DuckDB and Evalys. A peer's figures must agree with ours to count."""
+
+import csv
+import math
+import sys
+from pathlib import Path
+
+from harness import BASELINES, JOBTRACE, PYTHON, WORK, Bench, call, evalys_python, made
+
+HELIOS_JOBS = 3_360_000
+HELIOS = [f"helios-{kind}" for kind in ("sequence", "throughput", "users", "monthly-jobs", "monthly-utilization")]
+QUERIES = {"groups": ["--by", "user"], "usage": ["--every", "1h"]}
+
+
+def helios_log(jobs: int) -> Path:
+    script = BASELINES / "make_helios_log.py"
+    return made(f"helios-{jobs}", lambda path: call([PYTHON, script, jobs, 1, path], WORK / "printed"))
+
+
+def schedule(jobs: int) -> Path:
+    script = BASELINES / "make_schedule.py"
+    return made(f"allocated-{jobs}.csv", lambda path: call([PYTHON, script, jobs, 128, 1], path))
+
+
+def same(ours: str, theirs: str) -> bool:
+    try:
+        return math.isclose(float(ours), float(theirs), rel_tol=1e-9, abs_tol=1e-6)
+    except ValueError:
+        return ours == theirs
+
+
+def check(ours: Path, theirs: Path, skip: tuple[str, ...] = ()) -> None:
+    """Stop unless two tables agree in every column that both have."""
+    tables = []
+    for path in (ours, theirs):
+        with path.open() as file:
+            tables.append(sorted(csv.DictReader(file), key=lambda row: row.get("user", "")))
+    names = [name for name in tables[0][0] if name in tables[1][0] and name not in skip]
+    if not names:
+        sys.exit(f"{ours} and {theirs} have no column in common")
+    for left, right in zip(*tables, strict=True):
+        for name in names:
+            # A peer may have no value where we have one, such as a capacity before the first listed day.
+            if right[name] and not same(left[name], right[name]):
+                sys.exit(f"{name} is {left[name]} in {ours}, and {right[name]} in {theirs}")
+
+
+def helios(bench: Bench, jobs: int, target: str) -> None:
+    case = f"five Helios tables, {jobs:,} jobs"
+    if not bench.wants(case):
+        return
+    log, folders = helios_log(jobs), (WORK / "tables-ours", WORK / "tables-polars")
+    ours, polars = bench.measure(
+        [JOBTRACE, "table", ",".join(HELIOS), log, "-o", folders[0]],
+        [PYTHON, BASELINES / "helios_polars.py", log, folders[1]],
+    )
+    for kind in HELIOS:
+        check(folders[0] / f"{kind}.csv", folders[1] / f"{kind}.csv")
+    result = f"{polars.seconds / ours.seconds:.1f}x, {ours.peak_bytes / polars.peak_bytes:.2f} of the memory"
+    bench.report(case, ours, f"Polars: {polars}", result, target)
+
+
+def query(bench: Bench, kind: str, jobs: int) -> None:
+    case = f"`{kind} {' '.join(QUERIES[kind])}`, {jobs:,} jobs"
+    if not bench.wants(case):
+        return
+    log = helios_log(jobs)
+    ours, polars, duckdb = bench.measure(
+        [JOBTRACE, "table", kind, log, *QUERIES[kind]],
+        [PYTHON, BASELINES / "tables_polars.py", kind, log],
+        [PYTHON, BASELINES / "tables_duckdb.py", kind, log],
+    )
+    for peer in (polars, duckdb):
+        check(ours.output, peer.output, skip=("time",))
+    result = f"{min(polars.seconds, duckdb.seconds) / ours.seconds:.1f}x"
+    bench.report(case, ours, f"Polars: {polars}; DuckDB: {duckdb}", result, "2x")
+
+
+def free(bench: Bench, kind: str) -> None:
+    case = f"`{kind}`, 10,000 jobs"
+    if bench.wants(case):
+        (ours,) = bench.measure([JOBTRACE, "table", kind, schedule(10_000)])
+        printed = call([evalys_python(), BASELINES / "evalys_free.py", kind, schedule(10_000)], WORK / "printed")
+        seconds = float(printed.output.read_text())
+        bench.report(case, ours, f"Evalys: {seconds:.1f} s", f"{seconds / ours.seconds:,.0f}x", "1,000x")
+    case = f"`{kind}`, 1,000,000 jobs"
+    if bench.wants(case):
+        large, small = bench.measure(*([JOBTRACE, "table", kind, schedule(jobs)] for jobs in (1_000_000, 100_000)))
+        bench.report(case, large, f"100,000 jobs: {small}", f"{large.seconds / small.seconds:.1f} times", "12 times")
+
+
+def run(bench: Bench) -> None:
+    helios(bench, HELIOS_JOBS, "2x, 0.5")
+    helios(bench, 30_000, "2x")
+    for kind in QUERIES:
+        for jobs in (HELIOS_JOBS, 30_000):
+            query(bench, kind, jobs)
+    for kind in ("free-slots", "fragmentation"):
+        free(bench, kind)
