@@ -41,7 +41,8 @@ fn draw(sheet: &mut Sheet) -> Result<Figure> {
     ]
     .map(|panel| sheet.lacking(panel.tall(220.0), "start times with sizes"));
     let width = 1.0 / BINS / tables.len() as f64;
-    for (which, table) in tables.iter().enumerate() {
+    let has_starts = |which: &usize| sheet.traces[*which].trace.runs().any(|run| run.start.is_some());
+    for (which, table) in tables.iter().enumerate().filter(|(which, _)| has_starts(which)) {
         let (name, mut level): (_, Points) = (sheet.name(which), pairs(table, ["resource", "fragmentation"]));
         level.extend(level.last().map(|last| (last.0 + 1.0, last.1)));
         let bins = distribution(table, |score| (score * BINS).floor().min(BINS - 1.0) / BINS)?;

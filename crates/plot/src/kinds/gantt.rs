@@ -25,8 +25,8 @@ pub(super) const KIND: PlotKind = PlotKind {
 
 pub(super) const READS: &[&str] = &["job_id", "user", "state", "allocation"];
 const NO_LABEL: u32 = u32::MAX;
-const OUT_OF_SERVICE: Color = Color::hex(0xe4e4e4);
-const FREE: Color = Color::hex(0xf7eeb0);
+const OUT_OF_SERVICE: Color = Color::hex(0xe6dfd3);
+const FREE: Color = Color::hex(0xd9e2ec);
 const CUT: Color = Color::hex(0x111111);
 
 /// The name and color of a power state.

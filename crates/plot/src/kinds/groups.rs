@@ -184,9 +184,8 @@ fn shares(sheet: &mut Sheet) -> Result<Figure> {
             if sheet.is_single() {
                 panels[0].add(&what, Mark::Line(line, Pen::series(number)));
                 sheet.caption.add(format!(
-                    "Each curve ranks the {} {}s anew.",
-                    human::count(table.len() as u64),
-                    phrase(by)
+                    "Each curve ranks them anew, of {} in all.",
+                    human::count(table.len() as u64)
                 ));
             } else {
                 panels[number].title = capitalized(&what);

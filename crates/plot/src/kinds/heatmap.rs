@@ -95,7 +95,7 @@ fn panels_of(sheet: &mut Sheet, by: [&str; 2], figure: &str) -> Result<Vec<Panel
     Ok(tables.iter().enumerate().map(panel).collect())
 }
 
-/// The values of a key for which `figure` is known, in order. The week is always whole.
+/// The values of a key for which `figure` is known, in order.
 fn values(table: &Table, name: &str, figure: &str) -> Result<Vec<String>> {
     let known: Vec<u32> =
         (0..table.len() as u32).filter(|row| cell(table, figure, *row as usize).is_some()).collect();
@@ -106,13 +106,18 @@ fn values(table: &Table, name: &str, figure: &str) -> Result<Vec<String>> {
         return Err(Error::usage(format!("`{name}` has {} values, too many for a heatmap", keys.len()))
             .hint("choose some with --where, or take classes, such as size_class"));
     }
+    Ok(names_of(&keys, name))
+}
+
+/// The names in a column of distinct keys, with any hours or weekdays that are missing.
+pub(super) fn names_of(keys: &Table, name: &str) -> Vec<String> {
     let mut names: Vec<String> = match name {
         "weekday" => WEEKDAYS.map(str::to_owned).into(),
         "hour" => (0..24).map(|hour| hour.to_string()).collect(),
         _ => Vec::new(),
     };
     let more: Vec<String> =
-        (0..keys.len()).map(|row| key(&keys, name, row)).filter(|it| !names.contains(it)).collect();
+        (0..keys.len()).map(|row| key(keys, name, row)).filter(|it| !names.contains(it)).collect();
     names.extend(more);
-    Ok(names)
+    names
 }

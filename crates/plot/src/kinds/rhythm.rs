@@ -37,8 +37,7 @@ fn draw(sheet: &mut Sheet) -> Result<Figure> {
     }
     let mut keys = Table::concat(&columns.iter().flat_map(|(_, tables)| tables).collect::<Vec<_>>());
     keys.retain(|name, _| name == by);
-    let keys = Grouping::of(&keys).keys;
-    let names: Vec<String> = (0..keys.len()).map(|row| key(&keys, by, row)).collect();
+    let names = super::heatmap::names_of(&Grouping::of(&keys).keys, by);
 
     let width = 0.8 / sheet.traces.len() as f64;
     let panel = |(name, tables): &(String, Vec<Table>)| {

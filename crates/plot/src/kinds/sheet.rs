@@ -1,7 +1,7 @@
 //! What every kind of figure works from: the traces on one timeline, and the options.
 
 use jobtrace_analysis::TableOptions;
-use jobtrace_model::{Clock, Error, Notes, Origin, Result, Span, Table, Time, Trace};
+use jobtrace_model::{Clock, Error, Notes, Origin, Result, Span, Table, Time, Trace, job};
 
 use super::{Measure, PlotOptions};
 use crate::{Axis, Figure, Panel, Points, Scale};
@@ -64,7 +64,7 @@ impl Timeline {
             .map(|span| [span.begin, span.end].map(|it| it.to_f64() - shift(&Some(*span))));
         let [begin, end] =
             ends.reduce(|all, one| [all[0].min(one[0]), all[1].max(one[1])]).unwrap_or_default();
-        let range = [begin, if end > begin { end } else { begin + 1.0 }];
+        let range = [begin, if end > begin { end } else { begin + 60.0 }];
         Self { clock: if aligned { Clock::default() } else { clock }, shifts, range, aligned }
     }
 
@@ -164,6 +164,12 @@ impl<'a> Sheet<'a> {
         options: &TableOptions,
     ) -> Result<Vec<Table>> {
         self.each().map(|(_, trace)| make(trace, options, &mut self.notes)).collect()
+    }
+
+    /// Whether some trace has jobs, none of which is known to have started.
+    pub fn lacks_starts(&self) -> bool {
+        self.each()
+            .any(|(_, trace)| !trace.is_empty() && trace.jobs.values(job::START).known().next().is_none())
     }
 
     /// Whether any job of any trace has a value in this column.

@@ -54,8 +54,14 @@ fn draw(sheet: &mut Sheet) -> Result<Figure> {
     let mut panels = Vec::new();
     for (number, event) in EVENTS.into_iter().enumerate() {
         let column = column(event)?;
-        let level =
-            |which, table: &Table| steps(sheet, which, table, |row| table.column(&column)?.to_f64(row));
+        let level = |which, table: &Table| {
+            let mut level = steps(sheet, which, table, |row| table.column(&column)?.to_f64(row));
+            // The last interval may begin just as the trace ends.
+            level.extend(
+                level.last().map(|last| (last.0.max(sheet.timeline.range[0] + length.min(60.0)), last.1)),
+            );
+            level
+        };
         let title = super::measure::capitalized(event);
         let mut panel = sheet.lacking(sheet.over_time(y.clone()).tall(130.0), &format!("{event} jobs"));
         if let Some(classes) = &classes {

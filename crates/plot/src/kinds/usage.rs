@@ -46,6 +46,7 @@ pub(super) const DIFFERENCE: PlotKind = PlotKind {
     draw: difference,
 };
 
+const PEAKS: &str = "brief peaks";
 const CAPACITY: Pen = Pen::new(Color::INK, 1.0);
 const MEAN: Pen = Pen::new(Color::INK, 1.2).dashed();
 /// A level with more changes than this may be drawn as means and peaks.
@@ -148,7 +149,8 @@ impl Usage {
                     (self.part(sheet, which, table, side, measure), *color)
                 };
                 panel.title = sheet.name(which).to_owned();
-                panel.add("", Mark::Peaks(level, Color::OTHER.faded(0.5)));
+                let peaks = if level.len() > DENSE { PEAKS } else { "" };
+                panel.add(peaks, Mark::Peaks(level, Color::OTHER.faded(0.4)));
                 panel.add("", Mark::Stack(parts[which].iter().zip(&classes.entries).map(layer).collect()));
                 classes.explain(panel);
             } else if sheet.is_single() {
@@ -172,7 +174,9 @@ impl Usage {
                 if side == Side::Queued { peak * 3.0 } else { f64::MAX },
             );
         }
-        panels.iter_mut().for_each(|panel| panel.legend.sort_by_key(|it| it.1 == Swatch::Line(CAPACITY)));
+        panels
+            .iter_mut()
+            .for_each(|panel| panel.legend.sort_by_key(|it| (it.1 == Swatch::Line(CAPACITY), it.0 == PEAKS)));
         Ok(panels)
     }
 

@@ -65,7 +65,9 @@ pub(super) fn of_traces(sheet: &Sheet) -> Result<(Vec<Section>, Notes)> {
     let mut notes = Notes::default();
     for ((section, _), (parts, more)) in orders.iter().zip(made) {
         sections[*section].parts.extend(parts);
-        more.iter().filter(|note| !note.starts_with("the figure is empty")).for_each(|note| notes.add(note));
+        more.iter()
+            .filter(|note| !note.starts_with("the figure is empty") && !note.contains("a schedule to draw"))
+            .for_each(|note| notes.add(note));
     }
     Ok((sections.into_iter().filter(|section| !section.parts.is_empty()).collect(), notes))
 }

@@ -15,6 +15,9 @@ pub(super) fn write(page: &mut Html, report: &Report, subjects: &[Subject], shee
     if let [only] = subjects {
         sentences.extend(describe(only, resource));
     }
+    if sheet.lacks_starts() {
+        sentences.push("With no start times it has no waits or use to show; `jobtrace simulate --report` shows a replay's.".to_owned());
+    }
     let all = chapters::summaries(report, subjects);
     sentences.extend(match report.replays.len() {
         0 => contrast(&all, "schedules"),
