@@ -71,7 +71,22 @@ struct Piece {
 
 impl Ledger {
     pub fn of<S: AsRef<str>>(trace: &Trace, by: &[S]) -> Result<Self> {
-        let (counted, held) = (Counted::of(trace), CHARGED.map(|(resource, _)| trace.held(resource)));
+        Self::charging(trace, by, CHARGED.map(|(resource, _)| trace.held(resource)))
+    }
+
+    /// The same groups, with billing-time in the place of CPU-time; `None` if billing is unknown.
+    pub fn of_billing<S: AsRef<str>>(trace: &Trace, by: &[S]) -> Result<Option<Self>> {
+        let Some(billing) = crate::billing::of(trace) else { return Ok(None) };
+        let (billed, empty) = (
+            Table::new(trace.len(), trace.clock().clone()).with(job::BILLING.name, billing),
+            Table::default(),
+        );
+        let [billing, none] = [&billed, &empty].map(|table| table.values(job::BILLING).untyped());
+        Self::charging(trace, by, [[billing, none], [none, none]]).map(Some)
+    }
+
+    fn charging<S: AsRef<str>>(trace: &Trace, by: &[S], held: [[Values<'_, i64>; 2]; 2]) -> Result<Self> {
+        let counted = Counted::of(trace);
         let window = trace.window.or(Span { begin: Time(i64::MIN), end: Time::NEVER });
         let work = |run: &Run, length: Duration| {
             held.each_ref().map(|held| i128::from(run.cell(held).unwrap_or(0)) * i128::from(length.0))

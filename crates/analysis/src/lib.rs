@@ -1,5 +1,7 @@
 //! Tables and figures from traces, recorded or simulated alike.
 
+mod billing;
+mod draft;
 pub mod energy;
 pub mod explain;
 mod grid;
@@ -14,6 +16,8 @@ mod summary;
 pub mod tables;
 mod verify;
 
+pub use billing::BILLED_COLUMNS;
+pub use draft::draft_platform;
 pub use grid::{Every, Grid, MOST_ROWS};
 pub use grouping::Grouping;
 pub use layout::{Block, Gap, Layout, Rows, main_resource};

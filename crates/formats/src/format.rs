@@ -149,6 +149,11 @@ impl Format {
         self.name == crate::evalys::FORMAT.name
     }
 
+    /// Whether a file that begins with these bytes is plainly a job log.
+    pub fn is_log(head: &[u8]) -> bool {
+        FORMATS.iter().flat_map(|format| &format.reader).any(|reader| (reader.recognizes)(head))
+    }
+
     fn named(name: &str, what: &str, able: fn(&Self) -> bool) -> Result<&'static Self> {
         let able = FORMATS.iter().filter(|format| able(format));
         let found = able.clone().find(|format| format.name.eq_ignore_ascii_case(name));

@@ -15,6 +15,9 @@ pub struct CompareOptions {
     /// Compare each group of jobs by these columns, such as user, queue or size_class
     #[arg(long, value_name = "A,B,...", value_delimiter = ',')]
     pub by: Vec<String>,
+    /// The changes that [`what_if`](crate::what_if) tries.
+    #[command(flatten)]
+    pub changes: crate::WhatIfOptions,
     /// How statistics are taken.
     #[command(flatten)]
     pub statistics: SummaryOptions,

@@ -45,6 +45,12 @@ pub struct PlatformOptions {
     /// The same for each GPU, on top of its node's
     #[arg(long, value_name = "IDLE,BUSY[,ASLEEP]")]
     pub gpu_watts: Option<Watts>,
+    /// What one node costs to buy: of those that a queue, host name or GPU type stands for, or of all; repeatable
+    #[arg(long, value_name = "[GROUP=]AMOUNT")]
+    pub price: Vec<String>,
+    /// What a kilowatt-hour costs
+    #[arg(long, value_name = "AMOUNT", value_parser = money)]
+    pub tariff: Option<f64>,
     /// Services take part of each node's CPUs and GPUs, by this one of PAI's patterns (0 to 7)
     #[arg(long, value_name = "N")]
     pub pattern: Option<u8>,
@@ -104,6 +110,7 @@ impl PlatformOptions {
                 Platform { slurm: slurm.or(own.slurm.clone()), tariff: tariff.or(own.tariff), ..own };
         }
         self.fill_in(&mut machine.platform, &mut machine.notes);
+        self.set_prices(&mut machine.platform)?;
         if machine.platform.nodes() > Platform::MOST_NODES {
             return Err(Error::usage(format!("a platform may have at most {} nodes", Platform::MOST_NODES))
                 .hint("model a larger machine as one pool, with --cpus N"));
@@ -160,6 +167,26 @@ impl PlatformOptions {
         Ok(Some(platform))
     }
 
+    fn set_prices(&self, platform: &mut Platform) -> Result<()> {
+        platform.tariff = self.tariff.or(platform.tariff);
+        for word in self
+            .price
+            .iter()
+            .flat_map(|word| if word.contains('[') { vec![&word[..]] } else { word.split(',').collect() })
+        {
+            let (groups, price) = match word.rsplit_once('=') {
+                Some((group, price)) => (platform.select(group)?, price),
+                None if self.price.iter().any(|it| it == word) => {
+                    ((0..platform.groups.len()).collect(), word)
+                }
+                None => return Err(Error::usage("a price has a comma in it").hint("write it as 25000")),
+            };
+            let price = money(price)?;
+            groups.into_iter().for_each(|at| platform.groups[at].price = Some(price));
+        }
+        Ok(())
+    }
+
     fn fill_in(&self, platform: &mut Platform, notes: &mut Notes) {
         for group in &mut platform.groups {
             group.cpus = group.cpus.or(self.cpus_per_node);
@@ -183,6 +210,19 @@ impl PlatformOptions {
             }
         }
     }
+}
+
+fn money(text: &str) -> Result<f64> {
+    let amount = text.trim().parse().ok().filter(|amount| (0.0..1e15).contains(amount));
+    amount.ok_or_else(|| {
+        Error::usage(format!("{} is not an amount of money", Error::quote(text)))
+            .hint("write a plain number, such as 25000")
+    })
+}
+
+/// The machine that a log states, else a draft from the nodes that its jobs ran on, with a note that says so.
+pub fn platform_of(trace: &Trace, notes: &mut Notes) -> Result<Platform> {
+    trace.platform.clone().map_or_else(|| jobtrace_analysis::draft_platform(trace, notes), Ok)
 }
 
 fn no_nodes() -> Error {

@@ -35,7 +35,7 @@ pub struct ReportOptions {
 impl ReportOptions {
     /// The columns of a trace that the report needs.
     pub fn columns(&self) -> Result<Vec<String>> {
-        let mut columns = [report_columns().collect(), Policy::default().columns()].concat();
+        let mut columns = [report_columns().collect(), "slurm".parse::<Policy>()?.columns()].concat();
         for policy in &self.policy {
             if let Contender::Policy(policy) = policy.parse()? {
                 columns.extend(policy.columns());
@@ -47,7 +47,9 @@ impl ReportOptions {
 
 /// The columns that any report looks at.
 pub fn report_columns() -> impl Iterator<Item = String> {
-    Report::COLUMNS.iter().chain(Summary::COLUMNS).map(|name| (*name).to_owned())
+    let explained =
+        crate::Explanation::COLUMNS.iter().chain(jobtrace_model::Requests::COLUMNS).chain(&["billing"]);
+    Report::COLUMNS.iter().chain(Summary::COLUMNS).chain(explained).map(|name| (*name).to_owned())
 }
 
 /// The report of one or more traces, to which sections may be added.
@@ -60,12 +62,18 @@ pub fn report(traces: &[Named], options: &ReportOptions, context: &Context) -> R
         statistics: options.statistics.settled(),
         ..Report::default()
     };
+    if let [only] = traces
+        && only.trace.platform.as_ref().is_some_and(|platform| platform.slurm.is_some())
+    {
+        report.sections = crate::operator_sections(&only.trace, &mut report.notes);
+    }
     let is_log = |trace: &crate::Trace| {
         trace.origin == Origin::Recorded && trace.platform.is_some() && !trace.is_empty()
     };
     let policy = match traces {
         [only] if options.policy.is_empty() && !options.no_replays && is_log(&only.trace) => {
-            USUAL_POLICIES.map(str::to_owned).into()
+            let own = Some(Contender::default_for(&only.trace)).filter(|it| !USUAL_POLICIES.contains(it));
+            own.into_iter().chain(USUAL_POLICIES).map(str::to_owned).collect()
         }
         _ => options.policy.clone(),
     };

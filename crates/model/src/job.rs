@@ -65,6 +65,7 @@ fields! {
     REQUESTED_CPUS: Milli = "requested_cpus", "CPUs that it asked for";
     REQUESTED_GPUS: Milli = "requested_gpus", "GPUs that it asked for";
     REQUESTED_MEMORY: Bytes = "requested_memory_mib", "Memory that it asked for, in MiB";
+    BILLING: Milli = "billing", "What Slurm billed it as, for each second that it ran";
     ELAPSED: Duration = "elapsed", "Seconds that an unfinished run had lasted when it was last seen";
     PRIORITY: i64 = "priority", "Its priority; higher goes first";
     ARRAY: Id = "array", "The id of its job array";

@@ -25,6 +25,7 @@ mod progress;
 pub mod ranked;
 mod request;
 mod runs;
+mod selection;
 mod shape;
 pub mod slurm;
 mod span;

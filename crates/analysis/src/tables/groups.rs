@@ -21,7 +21,7 @@ pub(super) const KIND: TableKind = TableKind {
     name: "groups",
     about: "Jobs, resource-hours, waits, run times and outcomes of each user, or of any other groups",
     options: &["by"],
-    reads: &["user", "state", "time_limit"],
+    reads: &["user", "state", "time_limit", "billing"],
     make: groups,
 };
 
@@ -63,6 +63,9 @@ pub fn groups(trace: &Trace, options: &TableOptions, notes: &mut Notes) -> Resul
         let work = |at: usize| entries[at].work[which];
         put(&mut table, &format!("{word}_hours"), floats(&|at| ledger.hours(which, work(at))));
         put(&mut table, &format!("{word}_share"), floats(&|at| share(work(at), whole.work[which])));
+    }
+    if let Some(billed) = Ledger::of_billing(trace, by)? {
+        put(&mut table, "billing_hours", floats(&|at| billed.hours(0, billed.entries[at].work[0])));
     }
     for (which, (resource, _)) in CHARGED.iter().enumerate() {
         let mean = |at: usize| {

@@ -12,6 +12,7 @@ mod helios;
 mod leases;
 mod options;
 mod periods;
+mod shares;
 mod throughput;
 mod usage;
 mod utilization;
@@ -37,6 +38,7 @@ pub use helios::{
 pub use leases::leases;
 pub use options::TableOptions;
 pub use periods::periods;
+pub use shares::shares;
 pub use throughput::throughput;
 pub use usage::usage;
 pub use utilization::utilization;
@@ -48,6 +50,7 @@ pub const TABLES: &[TableKind] = &[
     throughput::KIND,
     groups::KIND,
     distribution::KIND,
+    shares::KIND,
     cycle::KIND,
     utilization::KIND,
     concentration::KIND,

@@ -91,6 +91,10 @@ impl Machine {
         self.notes.extend(&other.notes);
         self.platform.tariff = other.platform.tariff.or(self.platform.tariff);
         self.platform.groups.extend(other.platform.groups);
+        if let Some(slurm) = other.platform.slurm {
+            std::sync::Arc::make_mut(self.platform.slurm.get_or_insert_default()).fill_from(&slurm);
+            self.platform.settle_memory();
+        }
         if self.platform.nodes() > Platform::MOST_NODES {
             return Err(too_many_nodes());
         }

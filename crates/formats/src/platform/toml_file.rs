@@ -26,6 +26,7 @@ struct File {
     nodes: Vec<Spanned<Nodes>>,
     #[serde(default)]
     maintenance: Vec<Window>,
+    slurm: Option<Spanned<toml::Table>>,
 }
 
 #[derive(Deserialize)]
@@ -266,6 +267,8 @@ pub fn from_toml(text: &str) -> Result<Machine> {
         platform.groups.extend(reading.equipped(group, nodes)?);
     }
     file.maintenance.iter().try_for_each(|window| reading.add_maintenance(window, &mut platform))?;
+    platform.slurm = reading.read(&file.slurm, super::slurm::stored::read)?.map(Into::into);
+    platform.settle_memory();
     Ok(Machine { platform, clock: reading.clock, ..Machine::default() })
 }
 
@@ -282,7 +285,7 @@ pub fn to_toml(platform: &Platform, clock: &Clock) -> String {
         line("name", (!group.names.is_empty()).then(|| text(&hostlist::compress(&group.names))));
         line("count", group.names.is_empty().then(|| group.count.to_string()));
         line("cpus", group.cpus.map(|cpus| cpus.to_string()));
-        line("memory", group.memory.map(|memory| text(&memory.to_string())));
+        line("memory", group.memory.or(group.untracked_memory).map(|memory| text(&memory.to_string())));
         line("gpus", group.gpus.map(|gpus| gpus.to_string()));
         line("gpu_type", group.gpu_type.as_deref().map(text));
         line("queues", list(&group.queues));
@@ -315,6 +318,7 @@ pub fn to_toml(platform: &Platform, clock: &Clock) -> String {
             }),
         );
     }
+    out.extend(platform.slurm.as_deref().map(super::slurm::stored::write));
     out
 }
 

@@ -85,6 +85,7 @@ struct Sacct {
     id: Option<Slot>,
     array: Option<Slot>,
     throttle: Option<Slot>,
+    billing: Option<Slot>,
     allocation: Option<Slot>,
     gpu_type: Option<Slot>,
     /// Whether requests are wanted even where what was held is known.
@@ -131,6 +132,7 @@ impl Sacct {
             throttle: options
                 .wants("array_throttle")
                 .then(|| jobs.rows.declare("array_throttle", Kind::Numbers(Unit::Count))),
+            billing: options.wants(job::BILLING.name).then(|| jobs.rows.declare_key(job::BILLING)),
             allocation: jobs.text_slot(job::ALLOCATION, options),
             gpu_type: jobs.text_slot(job::GPU_TYPE, options),
             wants_requests: requests.iter().any(|name| options.wants(name)),
@@ -219,6 +221,7 @@ impl Sacct {
                 .get(held, Tres::parse)
                 .ok_or_else(|| unreadable(held, "a list of resources", "AllocTRES"))?;
             (job.cpus, job.gpus, job.memory, job.nodes) = (held.cpus, held.gpus, held.memory, held.nodes);
+            self.billing.zip(held.billing).into_iter().for_each(|(slot, it)| jobs.rows.number(slot, it));
         }
         if started && at.held_gres.is_some() {
             job.gpus = job.gpus.max(Tres::parse_gres(row.get(at.held_gres)).gpus);

@@ -11,6 +11,7 @@ pub(super) struct Tres {
     pub gpus: Option<Milli>,
     pub memory: Option<Bytes>,
     pub nodes: Option<i64>,
+    pub billing: Option<Milli>,
     /// The GPU types named, separated by `|`.
     pub types: String,
 }
@@ -53,6 +54,7 @@ impl Tres {
             let (key, value) = entry.trim().split_once('=')?;
             match key.to_ascii_lowercase().as_str() {
                 "cpu" => tres.cpus = Some(Milli::whole(count(value.as_bytes())?)),
+                "billing" => tres.billing = count(value.as_bytes()).map(Milli::whole),
                 "node" => tres.nodes = Some(count(value.as_bytes())?),
                 "mem" => tres.memory = memory(mebibytes(value)?),
                 "gres/gpu" => tres.gpus = Some(Milli::whole(count(value.as_bytes())?)),

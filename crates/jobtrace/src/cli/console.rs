@@ -50,6 +50,10 @@ impl Console {
         Output::new(Path::new("-"), &[], &options)?.write_table(table)
     }
 
+    pub fn print_sections(&self, sections: &[crate::Section]) -> Result<()> {
+        self.print(&super::section_text::render_all(sections))
+    }
+
     pub fn print_summary(&self, summary: &Summary) -> Result<()> {
         if self.json {
             return self.print_json(&summary.to_json());

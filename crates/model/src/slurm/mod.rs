@@ -1,6 +1,7 @@
 //! How a Slurm cluster is set up, apart from its nodes: settings, partitions, associations, QOS and
 //! reservations. Every value is set and shown in Slurm's own spelling.
 
+mod combining;
 mod constraint;
 mod records;
 mod settings;

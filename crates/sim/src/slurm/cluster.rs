@@ -3,7 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use jobtrace_model::{
-    Clock, Error, Milli, Notes, Platform, Resource, Result, Span, Unit, hostlist,
+    Clock, Duration, Error, Milli, Notes, Platform, Resource, Result, Span, Unit, hostlist,
     slurm::{Holding, Partition, Slurm},
 };
 use rustc_hash::FxHashMap;
@@ -175,6 +175,20 @@ impl Cluster {
                 }
             };
             self.bookings.push(Booking { name: reservation.name.clone(), nodes, times });
+        }
+        for (group, nodes) in
+            self.platform.groups.iter().zip(&self.groups).filter(|it| !it.0.maintenance.is_empty())
+        {
+            let times = group
+                .maintenance
+                .iter()
+                .map(|it| it.begin.0.div_euclid(Duration::SECOND.0)..second(it.end))
+                .collect();
+            self.bookings.push(Booking {
+                name: String::new(),
+                nodes: NodeSet::of(self.total_nodes, nodes.clone()),
+                times,
+            });
         }
         Ok(())
     }

@@ -363,7 +363,7 @@ impl Controller {
                 &self.among,
                 part.nodes,
                 preference,
-                |at| nodes[at].free[0],
+                |at| part.sees(nodes[at].free[0]),
                 &mut chosen,
             );
         }

@@ -130,7 +130,7 @@ impl Forecaster {
             let cpus = |node: usize| {
                 let node = &occupancy.nodes[node];
                 let staying = node.tenants.iter().rev().take_while(|it| it.until > released);
-                staying.fold(node.size[0], |free, tenant| free - tenant.amounts[0])
+                part.sees(staying.fold(node.size[0], |free, tenant| free - tenant.amounts[0]))
             };
             self.chosen.clear();
             self.chooser.choose(

@@ -41,6 +41,15 @@ pub(super) struct Part {
     pub kind: u32,
 }
 
+impl Part {
+    /// A node's free CPUs as they count in the choice of nodes. For a job with GPUs, Slurm first cuts
+    /// them to what the job takes.
+    #[inline]
+    pub fn sees(&self, free_cpus: i64) -> i64 {
+        if self.each[Resource::Gpus as usize] > 0 { 1 } else { free_cpus }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Demand {
     /// The largest first, so that a node that takes one takes any later one.

@@ -79,13 +79,15 @@ pub struct Options {
     pub jitter: bool,
     /// Whether a log that begins in mid-flight starts with the jobs that were running.
     pub warm_start: bool,
+    /// When the replay then begins; if `None`, the log tells.
+    pub begin: Option<Time>,
     /// Whether to take no shortcuts, which changes nothing but the speed.
     pub(crate) plain: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { overrides: Vec::new(), jitter: true, warm_start: true, plain: false }
+        Self { overrides: Vec::new(), jitter: true, warm_start: true, begin: None, plain: false }
     }
 }
 
@@ -113,7 +115,7 @@ impl Options {
 
 pub(crate) fn replay(given: &Workload, setup: &Setup, options: &Options) -> Result<Trace> {
     let log = given.windowed.as_ref().unwrap_or(&given.trace);
-    let until = mid_flight(log).filter(|_| options.warm_start);
+    let until = options.begin.or_else(|| mid_flight(log)).filter(|_| options.warm_start);
     let since = log.window.since.filter(|_| until.is_some());
     let mut notes = Notes::default();
     let trace = since.map_or_else(|| given.trace.clone(), |since| opening::with_history(log, since));

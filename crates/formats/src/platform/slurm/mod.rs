@@ -7,6 +7,7 @@ mod conf;
 mod listing;
 mod nodes;
 mod sinfo;
+pub(super) mod stored;
 #[cfg(test)]
 mod tests;
 

@@ -140,3 +140,21 @@ fn associations_keep_their_tree_and_limits() {
     assert!(slurm.not_modeled().contains(&"the limit GrpWall".to_owned()));
     assert!(refusal(tree).contains("several clusters: elm, oak"));
 }
+
+#[test]
+fn all_of_it_survives_our_own_file() {
+    let lists = [
+        "Account|User|Share|GrpTRES\nphysics||parent|mem=1T\nphysics|ada|2|",
+        "Name|Preempt|GraceTime\nhigh|low|00:01:30",
+    ];
+    let reservation =
+        "ReservationName=r StartTime=2024-03-01T08:00:00 EndTime=2024-03-01T09:00:00\n Nodes=g1 NodeCnt=1";
+    let platform = read(&[
+        &format!("{CONF}SelectTypeParameters=CR_Core\nEpilog=/bin/true"),
+        lists[0],
+        lists[1],
+        reservation,
+    ]);
+    let text = crate::platform::to_toml(&platform, &Default::default());
+    assert_eq!(crate::platform::from_toml(&text).unwrap().platform, platform, "{text}");
+}

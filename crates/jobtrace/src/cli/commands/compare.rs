@@ -12,7 +12,7 @@ use crate::{
     cli::{Console, reporting::Reporter},
 };
 
-/// Set policies, or recorded schedules, side by side
+/// Set policies, recorded schedules or what-ifs side by side
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The log, perhaps compressed, or - for standard input; several stand side by side
@@ -36,7 +36,12 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Result<()> {
-    let inputs = [arguments.traces.clone(), arguments.read.other_inputs()].concat();
+    let inputs = [
+        arguments.traces.clone(),
+        arguments.read.other_inputs(),
+        arguments.compare.changes.files().collect(),
+    ]
+    .concat();
     let output =
         arguments.output.as_ref().map(|path| Output::new(path, &inputs, &arguments.write)).transpose()?;
     let mut wanted = "slurm".parse::<Policy>()?.columns();
@@ -56,9 +61,30 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
         arguments.read.wanting(wanted.iter().map(String::as_str).chain(Summary::COLUMNS.iter().copied()));
     let traces = crate::read_each(&arguments.traces, arguments.merge, &read, context)?;
     let options = CompareOptions { keep: reporter.is_some(), ..arguments.compare.clone() };
-    let comparison = crate::compare(&traces, &options, context)?;
+    if !options.changes.what_if.is_empty() {
+        return what_if(&traces, &options, (output, reporter), context, console);
+    }
+    let mut comparison = crate::compare(&traces, &options, context)?;
+    let trust = match &traces[..] {
+        [log] => crate::trust(&log.trace, &options, context)?,
+        _ => None,
+    };
     if let Some(reporter) = reporter {
-        reporter.write(crate::comparison_report(&comparison, &options.statistics), context)?;
+        let mut report = crate::comparison_report(&comparison, &options.statistics);
+        if let Some(trust) = &trust {
+            report.opening.push(trust.sentence());
+            report.sections.push(crate::trust_section(trust));
+            report.sections.extend(crate::operator_sections(&traces[0].trace, &mut report.notes));
+        }
+        reporter.write(report, context)?;
+    }
+    if let Some(trust) = trust.filter(|_| !console.json) {
+        match output.is_none() && console.is_for_people() {
+            true => {
+                console.print_sections(&[crate::trust_section(&trust)]).and_then(|()| console.print("\n"))?
+            }
+            false => comparison.notes.add(trust.sentence()),
+        }
     }
     let groups = comparison.groups_table();
     let table = groups.clone().unwrap_or_else(|| comparison.to_table());
@@ -75,6 +101,32 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
         None => console.print_table(&arguments.write.select(&table)?)?,
     }
     console.notes(&comparison.notes);
+    Ok(())
+}
+
+fn what_if(
+    traces: &[crate::Named],
+    options: &CompareOptions,
+    (output, reporter): (Option<Output>, Option<Reporter>),
+    context: &Context,
+    console: &Console,
+) -> Result<()> {
+    let [log] = traces else {
+        return Err(
+            crate::Error::usage("--what-if takes one log").hint("pass --merge to read several files as one")
+        );
+    };
+    let answers = crate::what_if(&log.trace, options, context)?;
+    if let Some(reporter) = reporter {
+        reporter.write(crate::what_if_report(log, &answers, &options.statistics)?, context)?;
+    }
+    output.iter().try_for_each(|output| output.write_table(&answers.to_table()))?;
+    match output {
+        Some(output) if output.is_stdout() => {}
+        _ if console.json => return console.print_json(&answers.to_json()),
+        _ => console.print_sections(&crate::what_if_sections(&answers, false)?)?,
+    }
+    console.notes(&answers.notes);
     Ok(())
 }
 

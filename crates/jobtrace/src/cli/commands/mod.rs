@@ -3,9 +3,11 @@
 mod compare;
 mod completions;
 mod convert;
+mod explain;
 mod generate;
 mod list;
 mod pack;
+mod plan;
 mod platform;
 mod plot;
 mod report;
@@ -44,6 +46,8 @@ commands! {
     Simulate(simulate),
     Compare(compare),
     Verify(verify),
+    Explain(explain),
+    Plan(plan),
     Pack(pack),
     Platform(platform),
     Plot(plot),

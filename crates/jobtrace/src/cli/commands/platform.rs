@@ -1,19 +1,20 @@
 //! `jobtrace platform`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jobtrace_formats::{
-    Destination,
-    platform::{hdeeprm, simgrid, to_toml},
+    Destination, Format, Source,
+    platform::{Machine, hdeeprm, simgrid, to_toml},
 };
-use jobtrace_model::{Notes, Resource, human};
+use jobtrace_model::{Milli, Notes, Progress, Resource, human};
 
 use crate::{Context, Error, PlatformOptions, Result, cli::Console};
 
 /// Show a machine, or write it as a platform file
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Platform files, a slurm.conf or machine lists; later ones add to earlier ones
+    /// Platform files, a slurm.conf or machine lists; later ones add to earlier ones. From a job log, such as
+    /// the output of sacct, a platform is drafted
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The file to write, ending in .toml, .xml (SimGrid) or .json (HDeepRM's hierarchy); - is TOML on standard output
@@ -26,13 +27,26 @@ pub struct Arguments {
     machine: PlatformOptions,
 }
 
+/// Whether a file holds jobs, and is no description of a machine.
+fn is_log(path: &Path) -> bool {
+    let progress = Progress::default();
+    path.is_file()
+        && Source::open(path, &progress).is_ok_and(|source| Format::is_log(source.head()))
+        && Machine::read(&[path.to_owned()], Some(Milli::ONE), &progress).is_err()
+}
+
 pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Result<()> {
     let files = [&arguments.files[..], &arguments.machine.platform].concat();
-    let options = PlatformOptions { platform: files.clone(), ..arguments.machine.clone() };
-    let machine = options.machine(None, context)?.ok_or_else(|| {
+    let (logs, platform): (Vec<_>, _) = files.iter().cloned().partition(|path| is_log(path));
+    let (options, mut drafted) =
+        (PlatformOptions { platform, ..arguments.machine.clone() }, Notes::default());
+    let log = (!logs.is_empty()).then(|| crate::read(&logs, &Default::default(), context)).transpose()?;
+    let own = log.map(|log| crate::platform_of(&log, &mut drafted)).transpose()?;
+    let machine = options.machine(own, context)?.ok_or_else(|| {
         Error::usage("no machine is given").hint("name a file, or pass --nodes N and --cpus-per-node N")
     })?;
     let (platform, mut notes) = (&machine.platform, machine.notes.clone());
+    notes.extend(&drafted);
     if let Some(path) = &arguments.output {
         let destination = Destination::new(path, &[files, machine.included.clone()].concat())?;
         let kind = path.extension().map(|extension| extension.to_string_lossy().to_ascii_lowercase());
@@ -40,6 +54,7 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
             Some("xml") => simgrid::write(platform, arguments.hosts, out),
             Some("json") => hdeeprm::write(platform, out),
             None | Some("toml") => {
+                drafted.iter().try_for_each(|note| writeln!(out, "# {note}"))?;
                 out.write_all(to_toml(platform, &machine.clock.clone().unwrap_or_default()).as_bytes())?;
                 Ok(Notes::default())
             }

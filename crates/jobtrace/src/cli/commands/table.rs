@@ -65,7 +65,11 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
         kinds.iter().try_for_each(|kind| open(kind).map(drop))?;
     }
 
-    let wanted = arguments.read.wanting(kinds.iter().flat_map(|kind| kind.columns(options)));
+    let billed =
+        if arguments.read.platform.platform.is_empty() { &[] } else { jobtrace_analysis::BILLED_COLUMNS };
+    let wanted = arguments
+        .read
+        .wanting(kinds.iter().flat_map(|kind| kind.columns(options)).chain(billed.iter().copied()));
     let mut trace = crate::read(&arguments.traces, &wanted, context)?;
     context.progress.begin("computing", None);
     let (mut notes, mut tables) = (trace.notes.clone(), Vec::new());
@@ -75,7 +79,7 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
     for (at, kind) in kinds.iter().enumerate() {
         tables.push(write.select(&kind.make(&trace, options, &mut notes)?)?);
         let needed: Vec<&str> = kinds[at + 1..].iter().flat_map(|kind| kind.columns(options)).collect();
-        trace.jobs.retain(|name, _| needed.contains(&name));
+        trace.jobs.retain(|name, _| needed.contains(&name) || billed.contains(&name));
     }
 
     if let Some(folder) = folder {
