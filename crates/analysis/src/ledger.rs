@@ -38,7 +38,7 @@ pub(crate) const CHARGED: [(Resource, &str); 2] = [(Resource::Cpus, "cpu"), (Res
 pub(crate) struct Ledger {
     pub grouping: Grouping,
     pub entries: Vec<Entry>,
-    /// Whether the log gives any job's CPUs, and any job's GPUs.
+    /// Whether the log gives run times with any job's CPUs, and with any job's GPUs.
     pub knows: [bool; 2],
 }
 
@@ -111,7 +111,8 @@ impl Ledger {
             parallel::add(&mut entries[grouping.group(row)].work, moved);
             parallel::add(&mut entries[grouping.group(run.job.row())].work, moved.map(|work| -work));
         }
-        Ok(Self { grouping, entries, knows: held.map(|held| held[0].known().next().is_some()) })
+        let timed = [job::RUNTIME, job::ELAPSED].iter().any(|key| !trace.jobs.values(*key).is_empty());
+        Ok(Self { grouping, entries, knows: held.map(|held| timed && held[0].known().next().is_some()) })
     }
 
     /// The groups that have anything to their name.

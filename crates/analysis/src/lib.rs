@@ -29,3 +29,5 @@ pub use verify::{Verdict, Violation, verify};
 
 const NO_PLATFORM: &str =
     "the size of the machine is unknown, and so is utilization; pass --cpus N, --gpus N or --platform FILE";
+/// The note on a log whose use over time is unknown.
+pub const NO_STARTS: &str = "the log has no start times, so use over time is unknown; `jobtrace simulate LOG -o FILE` gives a schedule";

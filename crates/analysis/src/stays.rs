@@ -42,6 +42,8 @@ pub(crate) struct Stays<'a> {
     asked: [Values<'a, i64>; 3],
     /// From the first to the last time in the log; `None` if it has none, or none in the window.
     pub extent: Option<Span>,
+    /// Whether the log has jobs, but does not say when any of them ran or waited.
+    pub is_blind: bool,
     untimed: usize,
     unsized_runs: usize,
 }
@@ -74,9 +76,12 @@ impl<'a> Stays<'a> {
             });
         let window = trace.window;
         let touched = window.since.is_none_or(|it| it <= end) && window.until.is_none_or(|it| begin < it);
+        let (states, [_, starts, ends]) = (States::of(jobs), times.map(|it| it.known().next().is_some()));
+        let waited = || ends || (0..trace.len()).any(|row| states.get(row) == Some(State::Pending));
         Self {
             trace,
-            states: States::of(jobs),
+            is_blind: !trace.is_empty() && !starts && (untimed > 0 || !waited()),
+            states,
             held,
             asked: [
                 jobs.values(job::REQUESTED_CPUS).untyped(),
@@ -101,6 +106,9 @@ impl<'a> Stays<'a> {
 
     /// Says which runs a table of use over time cannot show.
     pub fn note_omissions(&self, notes: &mut Notes) {
+        if self.is_blind {
+            return notes.add(crate::NO_STARTS);
+        }
         notes.count(self.untimed, "run", "left out for want of a start time");
         notes.count(self.unsized_runs, "run", "of unknown size counted as holding nothing");
     }

@@ -3,13 +3,14 @@
 
 mod busy;
 mod gaps;
+mod holes;
 mod packing;
 mod placed;
 mod recorded;
 
 use std::ops::Range;
 
-use jobtrace_model::{Error, JobIndex, Milli, Notes, Resource, Result, Span, Trace, job};
+use jobtrace_model::{Error, JobIndex, Notes, Resource, Result, Span, Trace, job};
 
 pub use gaps::Gap;
 pub(crate) use gaps::Marks;
@@ -75,11 +76,20 @@ impl Layout {
     }
 }
 
-/// GPUs if jobs hold any and the machine, if known, states them; else CPUs.
+/// GPUs if the jobs that hold any did at least half of the work on CPUs, or the machine states only
+/// GPUs; else CPUs.
 pub fn main_resource(trace: &Trace) -> Resource {
-    let stated = trace.platform.as_ref().is_none_or(|platform| platform.states(Resource::Gpus));
-    let used = || trace.jobs.values(job::GPUS).known().any(|gpus| gpus > Milli::ZERO);
-    if stated && used() { Resource::Gpus } else { Resource::Cpus }
+    let [cpus, gpus] = [Resource::Cpus, Resource::Gpus].map(|resource| resource.held(&trace.jobs));
+    let stated = |resource| trace.platform.as_ref().is_none_or(|platform| platform.states(resource));
+    if !stated(Resource::Gpus) || !gpus.known().any(|gpus| gpus > 0) {
+        return Resource::Cpus;
+    }
+    let (runtime, rows) = (trace.jobs.values(job::RUNTIME), 0..trace.len());
+    let lead = |row: usize| {
+        let work = i128::from(cpus.get(row).unwrap_or(0)) * i128::from(runtime.get(row).map_or(0, |it| it.0));
+        if gpus.get(row) > Some(0) { work } else { -work }
+    };
+    if !stated(Resource::Cpus) || rows.map(lead).sum::<i128>() >= 0 { Resource::Gpus } else { Resource::Cpus }
 }
 
 /// `count` as the end of a range of rows.

@@ -6,7 +6,7 @@ use jobtrace_model::{JobIndex, Milli, Notes, Resource, Result, Span, Steps, Time
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Block, Gap, Layout, Rows, check_rows};
+use super::{Block, Gap, Layout, Rows, check_rows, holes::Holes};
 
 const ONE: i64 = Milli::ONE.0;
 
@@ -35,6 +35,10 @@ pub(super) fn lay_out(trace: &Trace, resource: Resource, notes: &mut Notes) -> R
     let rows = 0..check_rows(whole(total))?;
     let mut layout = Layout { kind: Rows::Invented(resource), rows, blocks: Vec::new(), closed: Vec::new() };
     let above = pack(pieces, layout.rows.clone(), capacity.as_ref(), &mut layout)?;
+    if !trace.platform.as_ref().is_some_and(|platform| platform.states(resource)) {
+        // Shares of a GPU may need more rows than their sum, and there is no capacity to pass.
+        layout.rows.end = layout.top();
+    }
     if !layout.blocks.is_empty() {
         notes.add(format!(
             "the log does not say which {} each job held, so jobtrace laid the jobs out; the numbers are its own",
@@ -171,63 +175,20 @@ impl Machine {
 
     /// Takes the highest free rows out of service, or brings rows back, as far as is due and possible.
     fn follow_capacity(&mut self, now: Time, outages: &mut Vec<Gap>) {
-        let cut = |rows: &mut Range<u32>, count: i64| {
-            let end = rows.end;
-            rows.end -= count.min(rows.len() as i64) as u32;
-            rows.end..end
-        };
-        while let Some(hole) = self.inside.0.last_mut().filter(|_| self.to_close > 0) {
-            let rows = cut(hole, self.to_close);
-            self.inside.0.pop_if(|hole| hole.start == hole.end);
+        while self.to_close > 0
+            && let Some(rows) = self.inside.take_highest(self.to_close as u32)
+        {
             self.to_close -= rows.len() as i64;
             self.closed.push((now, rows));
         }
         while let Some((since, rows)) = self.closed.last_mut().filter(|_| self.to_close < 0) {
-            let back = Gap { span: Span { begin: *since, end: now }, rows: cut(rows, -self.to_close) };
+            let count = (-self.to_close).min(rows.len() as i64) as u32;
+            let back = Gap { span: Span { begin: *since, end: now }, rows: rows.start..rows.start + count };
+            rows.start += count;
             self.closed.pop_if(|(_, rows)| rows.start == rows.end);
             self.to_close += back.rows.len() as i64;
             self.inside.give(back.rows.clone());
             outages.push(back);
         }
-    }
-}
-
-/// Free rows, as ascending ranges that do not touch.
-struct Holes(Vec<Range<u32>>);
-
-impl Holes {
-    fn of(rows: Range<u32>) -> Self {
-        Self(Some(rows).filter(|rows| rows.start < rows.end).into_iter().collect())
-    }
-
-    /// Takes `count` rows from the lowest hole that has them all, else from the largest holes. Gives
-    /// how many are missing.
-    fn take(&mut self, mut count: u32, taken: &mut impl FnMut(Range<u32>)) -> u32 {
-        while count > 0 {
-            let fitting = self.0.iter().position(|hole| hole.end - hole.start >= count);
-            let largest = || (0..self.0.len()).rev().max_by_key(|at| self.0[*at].end - self.0[*at].start);
-            let Some(at) = fitting.or_else(largest) else { break };
-            let hole = &mut self.0[at];
-            let rows = hole.start..hole.start + count.min(hole.end - hole.start);
-            (hole.start, count) = (rows.end, count - (rows.end - rows.start));
-            if hole.start == hole.end {
-                self.0.remove(at);
-            }
-            taken(rows);
-        }
-        count
-    }
-
-    fn give(&mut self, mut rows: Range<u32>) {
-        let at = self.0.partition_point(|hole| hole.end < rows.start);
-        let touching = self.0[at..].iter().take(2).take_while(|hole| hole.start <= rows.end).count();
-        if touching == 0 {
-            return self.0.insert(at, rows);
-        }
-        if touching == 2 {
-            rows.end = self.0.remove(at + 1).end;
-        }
-        let hole = &mut self.0[at];
-        *hole = hole.start.min(rows.start)..hole.end.max(rows.end);
     }
 }

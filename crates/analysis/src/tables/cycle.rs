@@ -53,11 +53,12 @@ pub fn cycle(trace: &Trace, options: &TableOptions, notes: &mut Notes) -> Result
         parallel::add(&mut sums[grouping.group(row)], more);
     }
     let mut table = grouping.keys;
-    let ratio = |known: bool, part: usize, whole: usize, scale: i64| {
-        Column::floats(
-            sums.iter().map(|sum| share(sum[part], sum[whole] * i128::from(scale)).filter(|_| known)),
-        )
-    };
+    let ratio =
+        |known: bool, part: usize, whole: usize, scale: i64| {
+            Column::floats(sums.iter().map(|sum| {
+                share(sum[part], sum[whole] * i128::from(scale)).filter(|_| known && !stays.is_blind)
+            }))
+        };
     put(&mut table, "running_jobs", ratio(true, 1, 0, 1));
     for (which, (resource, word)) in CHARGED.into_iter().enumerate() {
         let known = stays.knows(resource);

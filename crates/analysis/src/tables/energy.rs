@@ -37,9 +37,20 @@ fn intervals(trace: &Trace, options: &TableOptions, span: Span) -> Result<Option
 /// The watts from each change on, with the energy used by then; a last row gives the total. With
 /// `every`, the mean watts of each interval, with the energy used by its end.
 pub fn energy(trace: &Trace, options: &TableOptions, notes: &mut Notes) -> Result<Table> {
-    let power = Power::required(trace, notes)?;
-    let span = power.span_in(trace);
-    let mut rows: Vec<(Time, f64, f64)> = Vec::new();
+    let is_void = trace.is_empty() && trace.power.joules.is_empty();
+    let rows =
+        if is_void { Vec::new() } else { power_rows(trace, options, &Power::required(trace, notes)?)? };
+    let rounded = |figure: f64| Some((figure * 1e6).round() / 1e6);
+    Ok(Table::new(rows.len(), trace.clock().clone())
+        .with("time", Column::of(rows.iter().map(|row| Some(row.0))))
+        .with("watts", Column::floats(rows.iter().map(|row| rounded(row.1))))
+        .with("joules", Column::floats(rows.iter().map(|row| rounded(row.2))))
+        .with("kwh", Column::floats(rows.iter().map(|row| Some(row.2 / energy::JOULES_PER_KWH)))))
+}
+
+/// The time, watts and joules of each row.
+fn power_rows(trace: &Trace, options: &TableOptions, power: &Power) -> Result<Vec<(Time, f64, f64)>> {
+    let (span, mut rows) = (power.span_in(trace), Vec::new());
     if let Some(intervals) = intervals(trace, options, span)? {
         let mut sum = 0.0;
         for (time, interval) in intervals {
@@ -52,12 +63,7 @@ pub fn energy(trace: &Trace, options: &TableOptions, notes: &mut Notes) -> Resul
         rows.extend(pieces.map(|(piece, before, watts)| (piece.begin, watts, before)));
         rows.push((span.end, power.watts(span.end), power.joules(span)));
     }
-    let rounded = |figure: f64| Some((figure * 1e6).round() / 1e6);
-    Ok(Table::new(rows.len(), trace.clock().clone())
-        .with("time", Column::of(rows.iter().map(|row| Some(row.0))))
-        .with("watts", Column::floats(rows.iter().map(|row| rounded(row.1))))
-        .with("joules", Column::floats(rows.iter().map(|row| rounded(row.2))))
-        .with("kwh", Column::floats(rows.iter().map(|row| Some(row.2 / energy::JOULES_PER_KWH)))))
+    Ok(rows)
 }
 
 /// The nodes in each state from each change on; with `every`, the time-weighted means of each interval.

@@ -47,7 +47,9 @@ impl Area {
         let (layout, stays) = rayon::join(|| Layout::of(trace, options.resource, notes), || Stays::of(trace));
         let layout = layout?;
         stays.note_omissions(notes);
-        let Some(span) = stays.span() else { return Ok(Self { layout, span: Span::default(), rows: 0..0 }) };
+        let Some(span) = stays.span().filter(|_| !stays.is_blind) else {
+            return Ok(Self { layout, span: Span::default(), rows: 0..0 });
+        };
         if let Rows::Invented(resource) = layout.kind
             && options.resources.is_none()
             && !trace.platform.as_ref().is_some_and(|platform| platform.states(resource))

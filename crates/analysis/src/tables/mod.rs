@@ -40,7 +40,7 @@ pub use options::TableOptions;
 pub use periods::periods;
 pub use shares::shares;
 pub use throughput::throughput;
-pub use usage::usage;
+pub use usage::{levels, usage};
 pub use utilization::utilization;
 
 /// Every kind of table.

@@ -23,7 +23,7 @@ pub struct TableOptions {
     /// Just this range of numbered resources, such as 64-127
     #[arg(long, value_name = "LOW-HIGH", value_parser = range)]
     pub resources: Option<Range<u32>>,
-    /// What is counted, cpus or gpus [default: what the log allocates, else GPUs if jobs use any]
+    /// What is counted, cpus or gpus [default: what the log allocates, else GPUs if most work uses them]
     #[arg(long, value_name = "WHICH", value_parser = resource)]
     pub resource: Option<Resource>,
     /// The power of the gaps in the fragmentation, from 1 to 16 [default: 2]

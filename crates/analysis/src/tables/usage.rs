@@ -39,12 +39,21 @@ pub(super) const KIND: TableKind = TableKind {
 /// Running and queued jobs and resources, capacity and utilization: a row at each change, or with
 /// `every`, the time-weighted means of each interval. With `by`, each group's rows come in turn.
 pub fn usage(trace: &Trace, options: &TableOptions, notes: &mut Notes) -> Result<Table> {
+    make(trace, options, notes, options.by.is_empty())
+}
+
+/// As [`usage`], but with `stranded_gpus` left unknown, which takes longer to find than all the rest.
+pub fn levels(trace: &Trace, options: &TableOptions, notes: &mut Notes) -> Result<Table> {
+    make(trace, options, notes, false)
+}
+
+fn make(trace: &Trace, options: &TableOptions, notes: &mut Notes, with_stranded: bool) -> Result<Table> {
     let (grouping, stays) = (Grouping::by(trace, &options.by)?, Stays::of(trace));
     stays.note_omissions(notes);
     if trace.platform.is_none() && !trace.is_empty() {
         notes.add(crate::NO_PLATFORM);
     }
-    let span = stays.span().filter(|_| options.by.is_empty());
+    let span = stays.span().filter(|_| with_stranded);
     let stranded = span.map(|span| stranded_gpus(trace, &stays, span)).transpose()?.flatten();
     match options.every.zip(stays.extent) {
         Some((every, extent)) => {
@@ -91,7 +100,8 @@ fn put_figures(table: &mut Table, stays: &Stays, column: impl Fn(Figure, Unit) -
     figures.push(("stranded_gpus".to_owned(), Figure::Stranded, Some(Resource::Gpus)));
     let make = |(_, figure, resource): &(String, Figure, Option<Resource>)| {
         let column = column(*figure, resource.map_or(Unit::Count, Resource::unit));
-        let known = matches!(figure, Figure::Capacity(_)) || resource.is_none_or(|it| stays.knows(it));
+        let known = matches!(figure, Figure::Capacity(_))
+            || (!stays.is_blind && resource.is_none_or(|it| stays.knows(it)));
         if known { column } else { Column::unknown(column.kind(), column.len()) }
     };
     let columns: Vec<Column> = figures.par_iter().map(make).collect();

@@ -9,7 +9,7 @@ pub(super) const KIND: TableKind = TableKind {
     name: "utilization",
     about: "The quartiles of hourly utilization, of the machine or of each queue or other group",
     options: &["every", "by"],
-    reads: usage::KIND.reads,
+    reads: &["queue", "cluster", "gpu_type"],
     make: utilization,
 };
 
@@ -21,7 +21,7 @@ const PARTS: f64 = 1e12;
 /// For each group, quantiles of its mean utilization in each interval, of an hour unless given.
 pub fn utilization(trace: &Trace, options: &TableOptions, notes: &mut Notes) -> Result<Table> {
     let every = options.every.or(Some(Every::Length(Duration::HOUR)));
-    let usage = usage(trace, &TableOptions { every, ..options.clone() }, notes)?;
+    let usage = usage::levels(trace, &TableOptions { every, ..options.clone() }, notes)?;
     let key_names: Vec<&str> = usage.names().skip(1).take(options.by.len()).collect();
     let mut keys = usage.clone();
     keys.retain(|name, _| key_names.contains(&name));

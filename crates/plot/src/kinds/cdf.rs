@@ -34,7 +34,7 @@ fn draw(sheet: &mut Sheet) -> Result<Figure> {
         panels.extend(panels_of(sheet, name, classes.as_ref())?);
     }
     let names: Vec<String> = columns.iter().map(|name| phrase(name)).collect();
-    let across = if sheet.measure.weight() == "jobs" { 1 } else { 2 };
+    let across = if sheet.weight() == "jobs" { 1 } else { 2 };
     Ok(sheet.figure(format!("Distribution of {}", names.join(" and ")), panels).in_columns(across))
 }
 
@@ -55,8 +55,8 @@ fn panels_of(sheet: &mut Sheet, name: &str, classes: Option<&Classes>) -> Result
         }
     }
     let mut weights = vec![("jobs".to_owned(), "share".to_owned())];
-    if sheet.measure.weight() != "jobs" {
-        weights.push((phrase(sheet.measure.weight()), format!("{}_share", sheet.measure.prefix())));
+    if sheet.weight() != "jobs" {
+        weights.push((phrase(sheet.weight()), format!("{}_share", sheet.measure.prefix())));
     }
     let values = curves.iter().find_map(|(.., table)| table.column("value").filter(|it| !it.is_empty()));
     if values.map(Column::kind) == Some(Kind::Text) {

@@ -26,7 +26,7 @@ impl Classes {
     /// their own order, which for sizes and dates means something.
     pub fn of(sheet: &Sheet, column: &str) -> Result<Self> {
         let options = TableOptions { of: Some(column.to_owned()), ..TableOptions::default() };
-        let weight = Some(sheet.measure.weight()).filter(|name| *name != "jobs").unwrap_or("count");
+        let weight = Some(sheet.weight()).filter(|name| *name != "jobs").unwrap_or("count");
         let (mut weights, mut places) = (Vec::<(String, f64)>::new(), HashMap::new());
         let mut unknown = false;
         for (_, trace) in sheet.each() {

@@ -61,6 +61,11 @@ pub(crate) fn lay_out(sheet: &mut Sheet, trace: &Trace) -> Result<Layout> {
         )),
         _ => {}
     }
+    if let Rows::Invented(resource) | Rows::OnNodes(resource) = layout.kind {
+        let held = trace.held(resource);
+        let without = trace.runs().filter(|run| run.start.is_some() && run.cell(&held).unwrap_or(0) == 0);
+        sheet.caption.count(without.count(), "run", format_args!("with no {} not shown.", resource.noun()));
+    }
     Ok(layout)
 }
 

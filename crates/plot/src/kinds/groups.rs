@@ -56,7 +56,7 @@ pub(crate) fn check_figure(table: &Table, keys: usize, name: &str) -> Result<()>
 }
 
 fn groups(sheet: &mut Sheet) -> Result<Figure> {
-    let (by, weight) = (sheet.by_or(&USUAL_GROUPS)?, sheet.measure.weight());
+    let (by, weight) = (sheet.by_or(&USUAL_GROUPS)?, sheet.weight());
     let share = format!("{}_share", sheet.measure.prefix());
     let mut usual = match sheet.options.normalize {
         true => vec![&share[..], "job_share", "wait_share"],
@@ -84,7 +84,7 @@ fn states(sheet: &mut Sheet) -> Result<Figure> {
     let by = sheet.by_or(&["size_class"])?;
     let tables = sheet.tables(tables::groups, &grouped(&[by]))?;
     let key = tables[0].names().next().unwrap_or(by).to_owned();
-    let rows = bars::rows(sheet, tables.iter(), &key, sheet.measure.weight(), by);
+    let rows = bars::rows(sheet, tables.iter(), &key, sheet.weight(), by);
     let mut panels = Vec::new();
     for series in bars::series(sheet, tables) {
         let bars = Bars { series: std::slice::from_ref(&series), key: &key, rows: &rows, label: heading(by) };
@@ -117,7 +117,7 @@ fn boxes(sheet: &mut Sheet) -> Result<Figure> {
     let (by, columns) = (sheet.by_or(&["queue", "size_class"])?, sheet.options.of_or(&["wait", "runtime"]));
     let groups = sheet.tables(tables::groups, &grouped(&[by]))?;
     let key = groups[0].names().next().unwrap_or(by).to_owned();
-    let rows = bars::rows(sheet, groups.iter(), &key, sheet.measure.weight(), by);
+    let rows = bars::rows(sheet, groups.iter(), &key, sheet.weight(), by);
     let mut panels = Vec::new();
     for name in &columns {
         let (tables, column, x) = match *name {

@@ -103,7 +103,7 @@ impl PlotKind {
             notes.add(format!("the figure is empty: {}", panel.absent.replacen("The ", "the ", 1)));
         }
         if figure.panels.iter().any(|panel| panel.is_empty()) && sheet.lacks_starts() {
-            notes.add("the log has no start times; `jobtrace simulate LOG -o FILE` gives a schedule to draw");
+            notes.add(jobtrace_analysis::NO_STARTS);
         }
         if figure.panels.iter().all(|panel| panel.is_empty()) {
             figure.caption.clear();

@@ -1,7 +1,7 @@
 //! What every kind of figure works from: the traces on one timeline, and the options.
 
-use jobtrace_analysis::TableOptions;
-use jobtrace_model::{Clock, Error, Notes, Origin, Result, Span, Table, Time, Trace, job};
+use jobtrace_analysis::{TableOptions, main_resource};
+use jobtrace_model::{Clock, Error, Notes, Origin, Resource, Result, Span, Table, Time, Trace, job};
 
 use super::{Measure, PlotOptions};
 use crate::{Axis, Figure, Panel, Points, Scale};
@@ -127,9 +127,14 @@ impl<'a> Sheet<'a> {
     pub fn new(traces: &'a [Named], options: &'a PlotOptions) -> Self {
         let present =
             |measure: &Measure| traces.iter().all(|it| it.trace.is_empty() || measure.is_in(&it.trace));
+        let mainly_gpus = |it: &Named| main_resource(&it.trace) == Resource::Gpus;
+        let order = match options.resource.is_none() && traces.iter().any(mainly_gpus) {
+            true => [Measure::Gpus, Measure::Cpus, Measure::Jobs],
+            false => [Measure::Cpus, Measure::Gpus, Measure::Jobs],
+        };
         let usual = match traces.iter().all(|it| it.trace.is_empty()) {
             true => None,
-            false => [Measure::Gpus, Measure::Cpus, Measure::Jobs].into_iter().find(present),
+            false => order.into_iter().find(present),
         };
         let measure = options.resource.or(usual).unwrap_or(Measure::Cpus);
         let (notes, caption) = Default::default();
@@ -138,6 +143,19 @@ impl<'a> Sheet<'a> {
 
     pub fn each(&self) -> impl Iterator<Item = (usize, &'a Trace)> + use<'a> {
         self.traces.iter().map(|it| &it.trace).enumerate()
+    }
+
+    /// The column of `groups` by which one group is larger than another.
+    pub fn weight(&self) -> &'static str {
+        let timed =
+            self.each().any(|(_, trace)| trace.is_empty() || !trace.jobs.values(job::RUNTIME).is_empty());
+        if timed { self.measure.weight() } else { "jobs" }
+    }
+
+    /// The one of CPUs and GPUs that is not mainly counted, if all traces have it.
+    pub fn other_measure(&self) -> Option<Measure> {
+        let other = if self.measure == Measure::Gpus { Measure::Cpus } else { Measure::Gpus };
+        self.each().all(|(_, trace)| other.is_in(trace)).then_some(other)
     }
 
     pub fn is_single(&self) -> bool {

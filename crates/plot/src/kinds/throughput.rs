@@ -6,8 +6,7 @@ use jobtrace_model::{Duration, Error, Result, Table};
 use super::{
     Measure, PlotKind,
     classes::{CLASS, Classes},
-    sheet::{Sheet, grouped},
-    usage::steps,
+    sheet::{Sheet, cell, grouped},
 };
 use crate::{Axis, Color, Figure, Mark, Pen, Scale};
 
@@ -35,7 +34,11 @@ fn draw(sheet: &mut Sheet) -> Result<Figure> {
         _ => Ok(format!("{event}_{}", measure.running())),
     };
     let per = match every {
-        Every::Length(length) => length.to_string(),
+        Every::Length(length) => {
+            let unit = ["second", "minute", "hour", "day", "week"].into_iter();
+            let named = unit.zip([1, 60, 3600, 86_400, 604_800]).find(|it| Duration::seconds(it.1) == length);
+            named.map_or_else(|| length.to_string(), |(name, _)| name.to_owned())
+        }
         _ => "month".to_owned(),
     };
     let y = Axis::new(format!("{} per {per}", measure.noun()), Scale::Count).log(sheet.options.log);
@@ -51,15 +54,20 @@ fn draw(sheet: &mut Sheet) -> Result<Figure> {
         });
     }
 
+    // The last interval may begin just as the trace ends, and is shown whole unless a window cuts it.
+    let step = if let Every::Length(length) = every { length.to_f64() } else { 31.0 * 86_400.0 };
+    for (which, _) in sheet.each().filter(|(_, trace)| trace.window.until.is_none() && !trace.is_empty()) {
+        let times = parts[which].iter().filter_map(|it| cell(it, "time", it.len().checked_sub(1)?));
+        let last = times.fold(f64::MIN, f64::max) - sheet.timeline.shifts[which];
+        sheet.timeline.range[1] = sheet.timeline.range[1].max(last + step);
+    }
+
     let mut panels = Vec::new();
     for (number, event) in EVENTS.into_iter().enumerate() {
         let column = column(event)?;
         let level = |which, table: &Table| {
-            let mut level = steps(sheet, which, table, |row| table.column(&column)?.to_f64(row));
-            // The last interval may begin just as the trace ends.
-            level.extend(
-                level.last().map(|last| (last.0.max(sheet.timeline.range[0] + length.min(60.0)), last.1)),
-            );
+            let mut level = sheet.timeline.points(which, table, ["time", &column]);
+            level.extend(level.last().map(|last| ((last.0 + step).min(sheet.timeline.range[1]), last.1)));
             level
         };
         let title = super::measure::capitalized(event);

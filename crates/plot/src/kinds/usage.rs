@@ -78,7 +78,7 @@ impl Side {
         let amounts = table.column(if self == Self::Queued { measure.queued() } else { measure.running() });
         let capacities = table.column(measure.capacity());
         move |row| match self {
-            Self::Free => Some(capacities?.to_f64(row)? - amounts?.to_f64(row)?),
+            Self::Free => Some((capacities?.to_f64(row)? - amounts?.to_f64(row)?).max(0.0)),
             _ => amounts?.to_f64(row),
         }
     }
@@ -94,11 +94,11 @@ impl Usage {
     pub fn of(sheet: &mut Sheet, by: Option<&str>) -> Result<Self> {
         let options = |by: &[&str]| TableOptions { every: sheet.options.every, ..grouped(by) };
         let (whole, parts) = (options(&[]), options(&[CLASS]));
-        let wholes = sheet.tables(tables::usage, &whole)?;
+        let wholes = sheet.tables(tables::levels, &whole)?;
         let Some(by) = by else { return Ok(Self { wholes, classes: None }) };
         let classes = Classes::of(sheet, by)?;
         let split =
-            |(_, trace)| Ok(classes.split(&tables::usage(&classes.mark(trace)?, &parts, &mut sheet.notes)?));
+            |(_, trace)| Ok(classes.split(&tables::levels(&classes.mark(trace)?, &parts, &mut sheet.notes)?));
         let parts = sheet.traces.iter().map(|it| &it.trace).enumerate().map(split).collect::<Result<_>>()?;
         Ok(Self { wholes, classes: Some((classes, parts)) })
     }
@@ -154,7 +154,7 @@ impl Usage {
                 panel.add("", Mark::Stack(parts[which].iter().zip(&classes.entries).map(layer).collect()));
                 classes.explain(panel);
             } else if sheet.is_single() {
-                let zeros = level.windows(2).filter(|pair| pair[0].1 == 0.0).map(|pair| pair[0].0);
+                let zeros = level.windows(2).skip(1).filter(|pair| pair[0].1 == 0.0).map(|pair| pair[0].0);
                 let zeros: Vec<f64> = zeros.filter(|_| side == Side::Running).collect();
                 panel.add(side.word(), Mark::Area(level, side.color()));
                 if !zeros.is_empty() {
@@ -247,13 +247,11 @@ fn figure(sheet: &mut Sheet, side: Side) -> Result<Figure> {
     let by = sheet.options.by_one()?;
     let usage = Usage::of(sheet, by)?;
     let needs_capacity = sheet.options.normalize || side == Side::Free;
-    let cpus = sheet.each().all(|(_, trace)| Measure::Cpus.is_in(trace))
-        && (!needs_capacity || sheet.need_capacity(Measure::Cpus).is_ok());
+    let other = sheet.other_measure().filter(|it| !needs_capacity || sheet.need_capacity(*it).is_ok());
     let measures = match (sheet.options.resource, side, sheet.measure) {
         (Some(only), ..) | (None, _, only @ Measure::Jobs) => vec![only],
         (None, Side::Queued, main) => vec![Measure::Jobs, main],
-        (None, _, Measure::Gpus) if cpus => vec![Measure::Gpus, Measure::Cpus],
-        (None, _, main) => vec![main],
+        (None, _, main) => [main].into_iter().chain(other).collect(),
     };
     let mut panels = Vec::new();
     for measure in measures {

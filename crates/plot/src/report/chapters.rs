@@ -66,7 +66,7 @@ pub(super) fn of_traces(sheet: &Sheet) -> Result<(Vec<Section>, Notes)> {
     for ((section, _), (parts, more)) in orders.iter().zip(made) {
         sections[*section].parts.extend(parts);
         more.iter()
-            .filter(|note| !note.starts_with("the figure is empty") && !note.contains("a schedule to draw"))
+            .filter(|note| !note.starts_with("the figure is empty") && *note != jobtrace_analysis::NO_STARTS)
             .for_each(|note| notes.add(note));
     }
     Ok((sections.into_iter().filter(|section| !section.parts.is_empty()).collect(), notes))
@@ -109,7 +109,7 @@ fn split(mut figure: Figure, width: f32) -> Vec<Part> {
 
 /// The largest groups of each trace, with the figures that matter most.
 fn groups(sheet: &Sheet, by: &str, notes: &mut Notes) -> Result<Vec<Part>> {
-    let (weight, share) = (sheet.measure.weight(), format!("{}_share", sheet.measure.prefix()));
+    let (weight, share) = (sheet.weight(), format!("{}_share", sheet.measure.prefix()));
     let columns = [
         by,
         "jobs",

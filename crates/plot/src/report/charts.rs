@@ -45,8 +45,8 @@ pub(super) fn pack(sheet: &mut Sheet, blobs: &Blobs) -> Result<Charts> {
     let usage = Usage::of(sheet, None)?;
     let (sheet, main) = (&*sheet, sheet.measure);
     let mut wanted = vec![(Side::Running, main), (Side::Queued, Measure::Jobs), (Side::Queued, main)];
-    if main == Measure::Gpus && sheet.is_single() && Measure::Cpus.is_in(&sheet.traces[0].trace) {
-        wanted.insert(1, (Side::Running, Measure::Cpus));
+    if let Some(other) = sheet.other_measure().filter(|_| sheet.is_single()) {
+        wanted.insert(1, (Side::Running, other));
     }
     wanted.dedup();
     let chart = |&(side, measure): &(Side, Measure)| {

@@ -1,10 +1,10 @@
 //! GPU jobs and GPUs in use, minute by minute.
 
-use jobtrace_model::{Column, Duration, Milli, Notes, Resource, Result, Span, Table, Trace};
+use jobtrace_model::{Column, Duration, Milli, Notes, Resource, Result, Span, Table, Trace, job};
 use rayon::prelude::*;
 
 use super::Scope;
-use crate::{Grid, TableKind, TableOptions};
+use crate::{Grid, TableKind, TableOptions, stays::Stays};
 
 pub(in crate::tables) const KIND: TableKind = TableKind {
     name: "helios-sequence",
@@ -42,6 +42,10 @@ impl Minute {
 /// The minutes of each cluster in turn.
 pub(super) fn minutes(scope: &Scope, notes: &mut Notes) -> Result<(Grid, Vec<Minute>)> {
     let (trace, grid) = (scope.trace, scope.grid(Duration::MINUTE)?);
+    if trace.jobs.values(job::START).known().next().is_none() && Stays::of(trace).is_blind {
+        notes.add(crate::NO_STARTS);
+        return Ok((Grid::even(Span::default(), Duration::MINUTE), Vec::new()));
+    }
     let held = trace.held(Resource::Gpus);
     let levels = grid.touching(trace.len(), scope.names.len(), |rows, touch| {
         trace.runs_of(rows).for_each(|run| {

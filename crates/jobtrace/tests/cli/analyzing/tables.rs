@@ -244,3 +244,18 @@ fn the_manual_describes_every_kind() {
         assert!(manual.contains(&format!("`{}`", row["table"])), "docs/tables.md lacks {}", row["table"]);
     }
 }
+
+#[test]
+fn what_a_log_does_not_say_of_its_use_is_unknown_and_not_zero() {
+    let sandbox = Sandbox::new()
+        .with("no-starts.csv", "job_id,submit,runtime,cpus\n1,0,3600,2\n2,50,3600,1\n")
+        .with("no-runs.csv", "job_id,submit,state,cpus\n1,0,completed,2\n2,50,failed,1\n");
+    for (log, hours) in [("no-starts.csv", "2,3"), ("no-runs.csv", "2,")] {
+        let table = |kind: &str| format!("{kind} {log} --cpus 4 --origin 2024-01-01");
+        assert_eq!(cells(&sandbox, &table("usage --every 1d"), "cpus,queued_jobs,cpu_capacity"), ",,4");
+        assert_eq!(cells(&sandbox, &table("cycle --by weekday"), "cpus,cpu_utilization"), ",");
+        assert_eq!(cells(&sandbox, &table("free-slots"), "begin"), "");
+        assert_eq!(cells(&sandbox, &table("groups"), "jobs,cpu_hours"), hours);
+        assert!(sandbox.run(&format!("table {}", table("usage"))).stderr.contains("has no start times"));
+    }
+}

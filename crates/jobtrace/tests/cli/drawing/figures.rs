@@ -180,3 +180,29 @@ fn the_tables_behind_figures_add_up() {
         .map(|it| column("utilization --every 2000s", &format!("{it}_cpu_utilization"))[0]);
     assert_eq!(quantiles, [0.5, 0.75, 1.0]);
 }
+
+#[test]
+fn a_log_with_a_few_gpu_jobs_is_drawn_on_cpus_and_hidden_jobs_are_counted() {
+    let jobs = "job_id,submit,start,end,cpus,gpus\n1,0,0,100,8,0\n2,0,0,100,2,1\n3,0,50,100,4,0\n";
+    let sandbox = Sandbox::new().with("jobs.csv", jobs);
+    assert!(legible(&svg(&sandbox, "gantt jobs.csv")).contains(&"CPUs"));
+    let usage = svg(&sandbox, "usage jobs.csv");
+    assert!(["CPUs in use", "GPUs in use"].iter().all(|it| legible(&usage).contains(it)));
+    let on_gpus = svg(&sandbox, "gantt jobs.csv --resource gpus");
+    assert!(legible(&on_gpus).join(" ").contains("2 runs with no GPUs not shown."));
+}
+
+#[test]
+fn throughput_shows_the_interval_of_the_last_end() {
+    let sandbox = Sandbox::new().with("jobs.csv", "job_id,submit,start,end,cpus\n1,0,0,7200,1\n");
+    assert!(legible(&svg(&sandbox, "throughput jobs.csv --every 1h")).contains(&"3h"));
+}
+
+#[test]
+fn a_log_without_starts_is_not_drawn_as_an_idle_machine() {
+    let sandbox = Sandbox::new().with("jobs.csv", "job_id,submit,runtime,cpus\n1,0,60,2\n2,50,60,1\n");
+    for kind in ["usage", "queue", "free", "usage --by cpus"] {
+        let picture = svg(&sandbox, &format!("{kind} jobs.csv --cpus 4"));
+        assert!(legible(&picture).iter().any(|it| it.starts_with("The trace has no")), "{kind}");
+    }
+}
