@@ -3,7 +3,7 @@
 use jobtrace_analysis::TABLES;
 use jobtrace_formats::FORMATS;
 use jobtrace_model::{Clock, Column, Table, derived, job};
-use jobtrace_plot::PLOTS;
+use jobtrace_plot::PlotKind;
 use jobtrace_sim::policy::{KEYS, PRESETS};
 
 /// A kind of thing that can be listed.
@@ -48,7 +48,8 @@ pub fn list(topic: Topic) -> Table {
             table(["table", "about", "options"], rows)
         }
         Topic::Plots => {
-            let rows = PLOTS.iter().map(|it| [it.name.into(), it.about.into(), flags(it.options).join(" ")]);
+            let rows =
+                PlotKind::all().map(|it| [it.name.into(), it.about.into(), flags(it.options).join(" ")]);
             table(["plot", "about", "options"], rows)
         }
         Topic::Columns => {

@@ -57,7 +57,7 @@ pub fn read_each(
 }
 
 /// The shortest of these that tells the files apart: bare names, folders, or whole paths.
-fn names_of(paths: &[PathBuf]) -> Vec<String> {
+pub(crate) fn names_of(paths: &[PathBuf]) -> Vec<String> {
     let last = |path: Option<&Path>| {
         path.and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned()
     };

@@ -10,6 +10,9 @@ pub struct SummaryOptions {
     /// Leave the first jobs out of the statistics: a share (1%), a number (500) or a duration (7d)
     #[arg(long, value_name = "JOBS")]
     pub warmup: Option<Warmup>,
+    /// Leave the last jobs out, likewise
+    #[arg(long, value_name = "JOBS")]
+    pub cooldown: Option<Warmup>,
     /// Shorter run times count as this in the bounded slowdown [default: 10s]
     #[arg(long, value_name = "DURATION")]
     pub slowdown_bound: Option<Duration>,
@@ -19,7 +22,7 @@ impl SummaryOptions {
     /// These options, with their defaults filled in.
     pub fn settled(&self) -> jobtrace_analysis::SummaryOptions {
         let slowdown_bound = self.slowdown_bound.unwrap_or(SLOWDOWN_BOUND);
-        jobtrace_analysis::SummaryOptions { warmup: self.warmup, slowdown_bound }
+        jobtrace_analysis::SummaryOptions { warmup: self.warmup, cooldown: self.cooldown, slowdown_bound }
     }
 }
 

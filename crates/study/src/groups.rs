@@ -15,10 +15,7 @@ pub struct Groups(Table);
 
 impl Groups {
     pub(crate) fn of(schedule: &Trace, by: &[String], statistics: &SummaryOptions) -> Result<Self> {
-        let counted = match statistics.warmup {
-            Some(warmup) => warmup.leave_out(schedule),
-            None => schedule.submitted().into_owned(),
-        };
+        let counted = statistics.counted(schedule);
         let slowdown_bound = Some(statistics.slowdown_bound);
         let options = TableOptions { by: by.to_vec(), slowdown_bound, ..TableOptions::default() };
         let mut table = tables::groups(&counted, &options, &mut Notes::default())?;

@@ -6,6 +6,7 @@ mod ensemble;
 mod groups;
 mod plan;
 mod resize;
+pub mod sweep;
 mod what_if;
 
 pub use breakdown::{Contrast, Trust};

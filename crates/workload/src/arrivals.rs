@@ -68,7 +68,7 @@ pub fn at_rate(trace: &Trace, per_minute: f64, shuffle: Option<u64>) -> Result<T
 }
 
 /// Moves each job by its own shift, and drops the recorded schedule.
-fn shifted(mut trace: Trace, shifts: &[Duration]) -> Trace {
+pub(crate) fn shifted(mut trace: Trace, shifts: &[Duration]) -> Trace {
     let mut ran = vec![false; trace.len()];
     trace.runs().for_each(|run| ran[run.job.row()] = true);
     trace.jobs.edit(job::END, (0..ran.len()).filter(|row| ran[*row]).map(|row| (row, None)));

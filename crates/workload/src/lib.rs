@@ -6,6 +6,7 @@ mod clock;
 mod generate;
 mod join;
 mod leases;
+mod resample;
 mod select;
 mod sizes;
 
@@ -15,5 +16,6 @@ pub use clock::{count_from, rebase, set_origin, set_zone};
 pub use generate::{MODELS, Model, Wanted};
 pub use join::join;
 pub use leases::{set_memory_per_cpu, set_preemptible};
+pub use resample::{Resampler, Resampling};
 pub use select::{Sample, head, sample};
 pub use sizes::{Factor, Limits, clamp, scale_cpus, size_from_request};

@@ -10,7 +10,7 @@ mod warmup;
 use std::{collections::BTreeMap, ops::Range};
 
 use jobtrace_model::{
-    Clock, Duration, JobIndex, Notes, Origin, Resource, Span, State, States, Table, Time, Trace,
+    Clock, Duration, JobIndex, Notes, Origin, Resource, Span, State, States, Table, Trace,
     derived::{SLOWDOWN_BOUND, Timings},
     job,
 };
@@ -33,15 +33,17 @@ use statistics::Sample;
 /// How the statistics of a [`Summary`] are taken.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SummaryOptions {
-    /// The jobs to leave out.
+    /// The first jobs to leave out.
     pub warmup: Option<Warmup>,
+    /// The last jobs to leave out.
+    pub cooldown: Option<Warmup>,
     /// Shorter run times count as this in the bounded slowdown.
     pub slowdown_bound: Duration,
 }
 
 impl Default for SummaryOptions {
     fn default() -> Self {
-        Self { warmup: None, slowdown_bound: SLOWDOWN_BOUND }
+        Self { warmup: None, cooldown: None, slowdown_bound: SLOWDOWN_BOUND }
     }
 }
 
@@ -140,12 +142,12 @@ impl Summary {
     pub fn of(trace: &Trace, options: &SummaryOptions) -> Self {
         let mut notes = trace.notes.clone();
         let (jobs, whole) = (&*trace.submitted(), trace.whole_period());
-        let first = warmup::first_counted(jobs, options.warmup, &mut notes);
+        let counted = warmup::counted(jobs, options, &mut notes);
         let by_user = || {
             let ledger = Ledger::of(trace, &[job::USER.name]).expect("every trace has a column of users");
             let selected = (jobs.len() < trace.len()).then(|| Grouping::by(jobs, &[job::USER.name]));
             let selected = selected.and_then(Result::ok);
-            let samples = samples(jobs, selected.as_ref().unwrap_or(&ledger.grouping), first, options);
+            let samples = samples(jobs, selected.as_ref().unwrap_or(&ledger.grouping), counted, options);
             (ledger, samples)
         };
         let ((ledger, [wait, turnaround, runtime, slowdown]), ((load, whole_load), (started, rejected))) =
@@ -228,16 +230,16 @@ impl Summary {
     }
 }
 
-/// The waits, turnarounds, run times and bounded slowdowns of the jobs from `first` on.
+/// The waits, turnarounds, run times and bounded slowdowns of the jobs that are `counted`.
 fn samples(
     trace: &Trace,
     users: &Grouping,
-    first: Option<(Option<Time>, usize)>,
+    counted: Option<Range<warmup::Place>>,
     options: &SummaryOptions,
 ) -> [Sample; 4] {
     let (timings, submit) = (Timings::of(trace), trace.jobs.values(job::SUBMIT));
     let (rows, runtime) = (trace.len(), trace.jobs.values(job::RUNTIME));
-    let counts = |row| first.is_none_or(|first| (submit.get(row), row) >= first).then_some(row);
+    let counts = |row| counted.as_ref().is_none_or(|it| it.contains(&(submit.get(row), row))).then_some(row);
     let whole = &Grouping::whole(trace.clock());
     let ((wait, turnaround), (runtime, slowdown)) = rayon::join(
         || {

@@ -1,17 +1,20 @@
-//! The first jobs of a trace, which meet an empty machine and so say little about a policy.
+//! The first jobs of a trace, which meet an empty machine, and the last, which no later job competes
+//! with. Both say little about a policy.
 
-use std::str::FromStr;
+use std::{ops::Range, str::FromStr};
 
 use jobtrace_model::{Duration, Error, Notes, Result, Time, Trace, job};
 
-/// The first jobs, by submission, which the statistics leave out.
+use super::SummaryOptions;
+
+/// The first or last jobs, by submission, which the statistics leave out.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Warmup {
     /// So many jobs.
     Jobs(usize),
     /// This share of the jobs, from 0 to 1.
     Share(f64),
-    /// Those submitted within this long of the first.
+    /// Those submitted within this long of the first, or of the last.
     Time(Duration),
 }
 
@@ -30,33 +33,43 @@ impl FromStr for Warmup {
     }
 }
 
-impl Warmup {
+impl SummaryOptions {
     /// The jobs of `trace` that statistics count.
-    pub fn leave_out(self, trace: &Trace) -> Trace {
+    pub fn counted(&self, trace: &Trace) -> Trace {
         let jobs = trace.submitted();
-        let (first, submit) =
-            (first_counted(&jobs, Some(self), &mut Notes::default()), jobs.jobs.values(job::SUBMIT));
-        jobs.filter(|row| Some((submit.get(row), row)) >= first)
+        let Some(places) = counted(&jobs, self, &mut Notes::default()) else { return jobs.into_owned() };
+        let submit = jobs.jobs.values(job::SUBMIT);
+        jobs.filter(|row| places.contains(&(submit.get(row), row)))
     }
 }
 
-/// The first job, by submit time and then row, that the statistics count.
-pub(super) fn first_counted(
-    trace: &Trace,
-    warmup: Option<Warmup>,
-    notes: &mut Notes,
-) -> Option<(Option<Time>, usize)> {
-    let warmup = warmup?;
+/// A job's place in the order of submission: its submit time, and then its row.
+pub(super) type Place = (Option<Time>, usize);
+
+/// The places of the jobs that the statistics count; `None` if they count all.
+pub(super) fn counted(trace: &Trace, options: &SummaryOptions, notes: &mut Notes) -> Option<Range<Place>> {
+    options.warmup.or(options.cooldown)?;
     let submit = trace.jobs.values(job::SUBMIT);
-    let mut order: Vec<_> = (0..trace.len()).map(|row| (submit.get(row), row)).collect();
-    let left_out = match warmup {
-        Warmup::Jobs(jobs) => jobs.min(order.len()),
-        Warmup::Share(share) => (share * order.len() as f64 + 1e-9) as usize,
-        Warmup::Time(length) => {
-            let until = submit.known().min().map(|first| first + length);
-            order.iter().filter(|(submit, _)| *submit < until).count()
-        }
+    let mut order: Vec<Place> = (0..trace.len()).map(|row| (submit.get(row), row)).collect();
+    let all = order.len();
+    let left_out = |edge: Option<Warmup>, within: &dyn Fn(Duration) -> usize| match edge {
+        None => 0,
+        Some(Warmup::Jobs(jobs)) => jobs.min(all),
+        Some(Warmup::Share(share)) => (share * all as f64 + 1e-9) as usize,
+        Some(Warmup::Time(length)) => within(length),
     };
-    notes.count(left_out, "job", "served as warm-up, and the statistics leave them out");
-    Some(if left_out < order.len() { *order.select_nth_unstable(left_out).1 } else { (Some(Time::NEVER), 0) })
+    let before = left_out(options.warmup, &|length| {
+        let until = submit.known().min().map(|first| first + length);
+        order.iter().filter(|(submit, _)| *submit < until).count()
+    });
+    let after = left_out(options.cooldown, &|length| {
+        let since = submit.known().max().map(|last| last - length);
+        order.iter().filter(|(submit, _)| *submit > since).count()
+    });
+    let after = after.min(all - before);
+    notes.count(before, "job", "served as warm-up, and the statistics leave them out");
+    notes.count(after, "job", "served as cool-down, and the statistics leave them out");
+    let mut place =
+        |rank: usize| if rank < all { *order.select_nth_unstable(rank).1 } else { (Some(Time::NEVER), 0) };
+    Some(place(before)..place(all - after))
 }

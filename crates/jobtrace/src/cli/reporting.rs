@@ -8,7 +8,7 @@ use super::Console;
 use crate::{Context, Report, ReportOutput, Result};
 
 /// The flags whose values can name no one.
-const HARMLESS: [&str; 6] = ["-p", "--policy", "--since", "--until", "--from", "--warmup"];
+const HARMLESS: [&str; 7] = ["-p", "--policy", "--since", "--until", "--from", "--warmup", "--cooldown"];
 
 /// A report's file, and how the report came about.
 pub(super) struct Reporter {

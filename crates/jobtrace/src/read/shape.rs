@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use jobtrace_expr::Filter;
 use jobtrace_formats::{ParseOptions, Sheet, Source, parse_time};
 use jobtrace_model::{Bytes, Duration, Error, Requests, Result, Trace, Window};
-use jobtrace_workload::{self as workload, Factor, Limits, Sample};
+use jobtrace_workload::{self as workload, Factor, Limits, Resampler, Resampling, Sample};
 
 use crate::Context;
 
@@ -47,6 +47,9 @@ pub struct ShapeOptions {
     /// Cut requests down to what the machine has, or to limits such as gpus=8,cpus=96
     #[arg(long, value_name = "LIMITS", num_args = 0..=1, default_missing_value = "platform")]
     pub clamp: Option<Limits>,
+    /// Make another trace like this one, by --seed: users, weeks, windows[:length=4w] or shift[:by=5m]
+    #[arg(long, value_name = "METHOD")]
+    pub resample: Option<Resampling>,
     /// Stretch arrivals to this offered load, such as 0.9
     #[arg(long, value_name = "X")]
     pub load: Option<f64>,
@@ -76,6 +79,7 @@ impl ShapeOptions {
     pub(super) fn columns(&self) -> Result<Vec<String>> {
         let mut columns: Vec<String> = self.filters()?.iter().flat_map(Filter::columns).collect();
         columns.extend(self.on.iter().cloned());
+        columns.extend(self.resample.map(|_| "user".to_owned()));
         let sizes = Requests::COLUMNS.iter().filter(|_| self.clamp.is_some() || self.scale_cpus.is_some());
         let people = ["user", "account"].iter().filter(|_| self.anonymize);
         let asked = ["requested_cpus", "shapes"].iter().filter(|_| self.memory_per_cpu.is_some());
@@ -113,6 +117,9 @@ impl ShapeOptions {
         }
         if let Some(limits) = self.clamp {
             workload::clamp(&mut trace, limits)?;
+        }
+        if let Some(method) = self.resample {
+            trace = Resampler::new(&trace, method)?.draw(context.seed);
         }
         if let Some(load) = self.load {
             trace = workload::stretch_to_load(&trace, load)?;

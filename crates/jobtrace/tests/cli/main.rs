@@ -8,3 +8,4 @@ mod drawing;
 mod reading;
 mod replaying;
 mod sandbox;
+mod sweeping;

@@ -72,11 +72,25 @@ pub struct PlotKind {
 }
 
 impl PlotKind {
+    /// The one kind that is drawn from a sweep's summary, and not from traces.
+    pub const SWEEP: Self = Self {
+        name: "sweep",
+        about: "A sweep's means and differences over load, with 95% bands; it takes the sweep's folder",
+        options: &["of", "log", "top"],
+        reads: &[],
+        draw: |_| Err(Error::usage("this figure is drawn from the folder of a sweep, and not from a trace")),
+    };
+
+    /// Those of [`PLOTS`], and [`PlotKind::SWEEP`].
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        PLOTS.iter().chain([&Self::SWEEP])
+    }
+
     /// The kind of this name.
     pub fn named(name: &str) -> Result<&'static Self> {
         let wanted = name.trim().replace('_', "-");
-        let found = PLOTS.iter().find(|kind| kind.name.eq_ignore_ascii_case(&wanted));
-        found.ok_or_else(|| Error::unknown("plot", name, PLOTS.iter().map(|kind| kind.name)))
+        let found = Self::all().find(|kind| kind.name.eq_ignore_ascii_case(&wanted));
+        found.ok_or_else(|| Error::unknown("plot", name, Self::all().map(|kind| kind.name)))
     }
 
     /// The columns of a trace that this figure needs.

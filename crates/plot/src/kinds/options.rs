@@ -3,7 +3,7 @@
 use jobtrace_analysis::Every;
 use jobtrace_model::{Error, Notes, Result};
 
-use super::{Measure, PLOTS, PlotKind};
+use super::{Measure, PlotKind};
 use crate::Size;
 
 /// What a figure shows, and how. Each kind heeds some of these; see [`PlotKind::options`].
@@ -81,7 +81,7 @@ impl PlotOptions {
         let Some((flag, _)) = given.into_iter().find(|(flag, given)| *given && !heeds(kind, flag)) else {
             return Ok(());
         };
-        let able: Vec<_> = PLOTS.iter().filter(|it| heeds(it, flag)).map(|it| it.name).collect();
+        let able: Vec<_> = PlotKind::all().filter(|it| heeds(it, flag)).map(|it| it.name).collect();
         Err(Error::usage(format!("--{flag} does not apply to {}", kind.name))
             .hint(format!("it is for {}", able.join(", "))))
     }

@@ -2,6 +2,7 @@
 
 mod gpu;
 mod lublin;
+mod mmc;
 mod rhythm;
 
 use jobtrace_model::{Clock, Column, Duration, Error, Platform, Resource, Result, Table, Trace, Unit, job};
@@ -48,7 +49,7 @@ struct Drawn {
 }
 
 /// Every model.
-pub const MODELS: &[Model] = &[lublin::MODEL, gpu::MODEL];
+pub const MODELS: &[Model] = &[lublin::MODEL, gpu::MODEL, mmc::MODEL];
 
 impl Model {
     /// The most jobs that can be generated at once.

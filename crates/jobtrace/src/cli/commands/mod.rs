@@ -13,6 +13,7 @@ mod plot;
 mod report;
 mod simulate;
 mod summary;
+mod sweep;
 mod table;
 mod verify;
 
@@ -45,6 +46,7 @@ commands! {
     Generate(generate),
     Simulate(simulate),
     Compare(compare),
+    Sweep(sweep),
     Verify(verify),
     Explain(explain),
     Plan(plan),
