@@ -36,6 +36,7 @@ pub fn pack(trace: &Trace, options: &PackOptions, context: &Context) -> Result<T
     let (packing, runs) = (Packing::new(trace)?, policies.len() * seeds as usize);
     context.progress.begin("packing", Some(runs as u64));
     let run = |at: usize| {
+        context.progress.check()?;
         let seed = context.seed.wrapping_add((at % seeds as usize) as u64);
         packing.run(&policies[at / seeds as usize], until, seed).inspect(|_| context.progress.advance(1))
     };

@@ -57,6 +57,9 @@ pub struct PlatformOptions {
     /// So many nodes, chosen by --seed, are spared that pattern
     #[arg(long, value_name = "N", requires = "pattern")]
     pub spare_nodes: Option<u32>,
+    /// A machine that has been read already, in place of the files.
+    #[arg(skip)]
+    pub given: Option<Machine>,
 }
 
 impl PlatformOptions {
@@ -88,7 +91,8 @@ impl PlatformOptions {
             self.memory_per_node.map(|it| it.0),
         ];
         let is_pool = self.cpus.is_some() || self.gpus.is_some();
-        let mut machine = Machine::read(&self.platform, self.gpus_per_node, &context.progress)?;
+        let read = || Machine::read(&self.platform, self.gpus_per_node, &context.progress);
+        let mut machine = self.given.clone().map_or_else(read, Ok)?;
         let has_nodes = !machine.platform.groups.is_empty();
         if has_nodes && (is_pool || self.nodes.is_some()) {
             return Err(Error::usage(

@@ -1,9 +1,11 @@
-//! Counters through which long work tells another thread how far it is.
+//! Counters through which long work tells another thread how far it is, and learns that it is to stop.
 
 use std::sync::{
     Arc, Mutex, PoisonError,
-    atomic::{AtomicU64, Ordering::Relaxed},
+    atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
 };
+
+use crate::{Error, Result};
 
 /// How far the present stage of some work is. Clones share the counters.
 #[derive(Clone, Debug, Default)]
@@ -13,6 +15,7 @@ pub struct Progress(Arc<Counters>);
 struct Counters {
     stage: Mutex<(String, Option<u64>)>,
     done: AtomicU64,
+    cancelled: AtomicBool,
 }
 
 impl Progress {
@@ -25,6 +28,17 @@ impl Progress {
     /// Counts steps as done.
     pub fn advance(&self, steps: u64) {
         self.0.done.fetch_add(steps, Relaxed);
+    }
+
+    /// Asks the work to stop at its next [`Progress::check`].
+    pub fn cancel(&self) {
+        self.0.cancelled.store(true, Relaxed);
+    }
+
+    /// Fails if the work has been cancelled.
+    #[inline]
+    pub fn check(&self) -> Result<()> {
+        if self.0.cancelled.load(Relaxed) { Err(Error::usage("the work was cancelled")) } else { Ok(()) }
     }
 
     /// The present stage, its steps done, and its total.

@@ -136,6 +136,7 @@ impl<C: Cluster> Engine<C> {
     /// Runs to the end, and gives the schedule.
     pub fn run(mut self) -> Result<Trace> {
         while self.advance()? {
+            self.setup.progress.check()?;
             self.pass();
         }
         Ok(self.schedule())

@@ -130,6 +130,7 @@ struct Counted<R>(R, Progress);
 
 impl<R: Read> Read for Counted<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.1.check().map_err(io::Error::other)?;
         self.0.read(buffer).inspect(|read| self.1.advance(*read as u64))
     }
 }
