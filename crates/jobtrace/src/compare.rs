@@ -1,6 +1,8 @@
 //! Schedules side by side.
 
-use jobtrace_model::Result;
+use jobtrace_analysis::Summary;
+use jobtrace_model::{Result, derived};
+use jobtrace_sim::Policy;
 use jobtrace_study::{Comparing, Comparison, Contender};
 
 use crate::{Context, Named, SummaryOptions};
@@ -30,6 +32,20 @@ impl CompareOptions {
     /// The policies that are named.
     pub fn contenders(&self) -> Result<Vec<Contender>> {
         self.policy.iter().map(|policy| policy.parse()).collect()
+    }
+
+    /// The columns of a trace that the comparison looks at.
+    pub fn columns(&self) -> Result<Vec<String>> {
+        let mut columns = "slurm".parse::<Policy>()?.columns();
+        columns.extend(Summary::COLUMNS.iter().map(|name| (*name).to_owned()));
+        let by = self.by.iter().map(String::as_str);
+        columns.extend(by.flat_map(|name| derived::sources(name).iter().copied().chain([name]).map(String::from)));
+        for contender in self.contenders()? {
+            if let Contender::Policy(policy) = contender {
+                columns.extend(policy.columns());
+            }
+        }
+        Ok(columns)
     }
 }
 

@@ -1,8 +1,11 @@
 //! The machine that a trace is set against.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use jobtrace_formats::platform::{Machine, hdeeprm};
+use jobtrace_formats::{
+    Destination,
+    platform::{Machine, hdeeprm, simgrid, to_toml},
+};
 use jobtrace_model::{
     Bytes, Clock, Column, Error, Milli, NodeGroup, Notes, Pattern, Platform, Resource, Result, Table, Trace,
     hostlist, power::Watts,
@@ -248,6 +251,51 @@ fn add_pattern(platform: &mut Platform, pattern: Option<Pattern>, spare: u32, se
             |(part, spared): (_, bool)| NodeGroup { pattern: pattern.clone().filter(|_| !spared), ..part };
         platform.groups.extend(group.split(own).map(patterned));
     }
+}
+
+/// Whether a file holds jobs, and is no description of a machine.
+fn is_log(path: &Path) -> bool {
+    let progress = Progress::default();
+    path.is_file()
+        && Source::open(path, &progress).is_ok_and(|source| Format::is_log(source.head()))
+        && Machine::read(&[path.to_owned()], Some(Milli::ONE), &progress).is_err()
+}
+
+/// The machine that the options describe. It is drafted from any job logs among their files, and then
+/// the notes say what was guessed.
+pub fn read_platform(options: &PlatformOptions, context: &Context) -> Result<(Machine, Notes)> {
+    let (logs, platform): (Vec<_>, _) = options.platform.iter().cloned().partition(|path| is_log(path));
+    let (options, mut drafted) = (PlatformOptions { platform, ..options.clone() }, Notes::default());
+    let log = (!logs.is_empty()).then(|| crate::read(&logs, &Default::default(), context)).transpose()?;
+    let own = log.map(|log| crate::platform_of(&log, &mut drafted)).transpose()?;
+    let machine = options.machine(own, context)?.ok_or_else(|| {
+        Error::usage("no machine is given").hint("name a file, or pass --nodes N and --cpus-per-node N")
+    })?;
+    Ok((machine, drafted))
+}
+
+/// Writes a machine in the format of the extension, over none of the `inputs`. The notes say what the
+/// format left out.
+pub fn write_platform(
+    machine: &Machine,
+    path: &Path,
+    hosts: Option<simgrid::Hosts>,
+    inputs: &[PathBuf],
+    remarks: &Notes,
+) -> Result<Notes> {
+    let (destination, platform) =
+        (Destination::new(path, &[inputs, &machine.included].concat())?, &machine.platform);
+    let kind = path.extension().map(|extension| extension.to_string_lossy().to_ascii_lowercase());
+    destination.write(|out| match kind.as_deref() {
+        Some("xml") => simgrid::write(platform, hosts, out),
+        Some("json") => hdeeprm::write(platform, out),
+        None | Some("toml") => {
+            remarks.iter().try_for_each(|note| writeln!(out, "# {note}"))?;
+            out.write_all(to_toml(platform, &machine.clock.clone().unwrap_or_default()).as_bytes())?;
+            Ok(Notes::default())
+        }
+        Some(other) => Err(Error::unknown("kind of platform file", other, ["toml", "xml", "json"])),
+    })
 }
 
 /// A row for each kind of node, with what one such node has.

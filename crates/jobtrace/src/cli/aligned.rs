@@ -6,15 +6,20 @@ use unicode_width::UnicodeWidthStr;
 use super::human;
 
 pub(super) fn render(table: &Table) -> String {
+    lay_out(&cells(table))
+}
+
+/// The name and the cells of each column as people read them, and whether it is aligned to the right.
+pub fn cells(table: &Table) -> Vec<(bool, Vec<String>)> {
     let columns = table.columns().map(|(name, column)| {
         let cells = (0..table.len()).map(|row| cell(table, name, column, row));
         (column.kind() != Kind::Text, [printable(name)].into_iter().chain(cells).collect())
     });
-    lay_out(&columns.collect::<Vec<_>>())
+    columns.collect()
 }
 
 /// Sets columns of cells side by side; each says whether it is aligned to the right.
-pub(super) fn lay_out(columns: &[(bool, Vec<String>)]) -> String {
+pub fn lay_out(columns: &[(bool, Vec<String>)]) -> String {
     let widths: Vec<usize> =
         columns.iter().map(|(_, cells)| cells.iter().map(|it| it.width()).max().unwrap_or(0)).collect();
     let line = |row: usize| {

@@ -1,6 +1,6 @@
 //! The command line: it fills the options of an operation, calls it, and renders what comes back.
 
-mod aligned;
+pub mod aligned;
 mod commands;
 mod console;
 mod progress;

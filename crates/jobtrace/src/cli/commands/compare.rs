@@ -2,10 +2,7 @@
 
 use std::path::PathBuf;
 
-use jobtrace_analysis::Summary;
-use jobtrace_model::{Table, derived};
-use jobtrace_sim::Policy;
-use jobtrace_study::Contender;
+use jobtrace_model::Table;
 
 use crate::{
     CompareOptions, Context, Output, ReadOptions, Result, WriteOptions,
@@ -44,21 +41,11 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
     .concat();
     let output =
         arguments.output.as_ref().map(|path| Output::new(path, &inputs, &arguments.write)).transpose()?;
-    let mut wanted = "slurm".parse::<Policy>()?.columns();
+    let mut wanted = arguments.compare.columns()?;
     let anonymize = arguments.read.shape.anonymize;
     let reporter = Reporter::if_asked(arguments.report.as_deref(), &inputs, anonymize, console)?;
     wanted.extend(crate::report_columns().filter(|_| reporter.is_some()));
-    let by = arguments.compare.by.iter().map(String::as_str);
-    wanted.extend(
-        by.flat_map(|name| derived::sources(name).iter().copied().map(String::from).chain([name.into()])),
-    );
-    for contender in arguments.compare.contenders()? {
-        if let Contender::Policy(policy) = contender {
-            wanted.extend(policy.columns());
-        }
-    }
-    let read =
-        arguments.read.wanting(wanted.iter().map(String::as_str).chain(Summary::COLUMNS.iter().copied()));
+    let read = arguments.read.wanting(wanted);
     let traces = crate::read_each(&arguments.traces, arguments.merge, &read, context)?;
     let options = CompareOptions { keep: reporter.is_some(), ..arguments.compare.clone() };
     if !options.changes.what_if.is_empty() {

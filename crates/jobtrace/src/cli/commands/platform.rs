@@ -1,14 +1,11 @@
 //! `jobtrace platform`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use jobtrace_formats::{
-    Destination, Format, Source,
-    platform::{Machine, hdeeprm, simgrid, to_toml},
-};
-use jobtrace_model::{Milli, Notes, Progress, Resource, human};
+use jobtrace_formats::platform::simgrid;
+use jobtrace_model::{Resource, human};
 
-use crate::{Context, Error, PlatformOptions, Result, cli::Console};
+use crate::{Context, PlatformOptions, Result, cli::Console};
 
 /// Show a machine, or write it as a platform file
 #[derive(clap::Args)]
@@ -27,40 +24,14 @@ pub struct Arguments {
     machine: PlatformOptions,
 }
 
-/// Whether a file holds jobs, and is no description of a machine.
-fn is_log(path: &Path) -> bool {
-    let progress = Progress::default();
-    path.is_file()
-        && Source::open(path, &progress).is_ok_and(|source| Format::is_log(source.head()))
-        && Machine::read(&[path.to_owned()], Some(Milli::ONE), &progress).is_err()
-}
-
 pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Result<()> {
     let files = [&arguments.files[..], &arguments.machine.platform].concat();
-    let (logs, platform): (Vec<_>, _) = files.iter().cloned().partition(|path| is_log(path));
-    let (options, mut drafted) =
-        (PlatformOptions { platform, ..arguments.machine.clone() }, Notes::default());
-    let log = (!logs.is_empty()).then(|| crate::read(&logs, &Default::default(), context)).transpose()?;
-    let own = log.map(|log| crate::platform_of(&log, &mut drafted)).transpose()?;
-    let machine = options.machine(own, context)?.ok_or_else(|| {
-        Error::usage("no machine is given").hint("name a file, or pass --nodes N and --cpus-per-node N")
-    })?;
+    let options = PlatformOptions { platform: files.clone(), ..arguments.machine.clone() };
+    let (machine, drafted) = crate::read_platform(&options, context)?;
     let (platform, mut notes) = (&machine.platform, machine.notes.clone());
     notes.extend(&drafted);
     if let Some(path) = &arguments.output {
-        let destination = Destination::new(path, &[files, machine.included.clone()].concat())?;
-        let kind = path.extension().map(|extension| extension.to_string_lossy().to_ascii_lowercase());
-        let left_out = destination.write(|out| match kind.as_deref() {
-            Some("xml") => simgrid::write(platform, arguments.hosts, out),
-            Some("json") => hdeeprm::write(platform, out),
-            None | Some("toml") => {
-                drafted.iter().try_for_each(|note| writeln!(out, "# {note}"))?;
-                out.write_all(to_toml(platform, &machine.clock.clone().unwrap_or_default()).as_bytes())?;
-                Ok(Notes::default())
-            }
-            Some(other) => Err(Error::unknown("kind of platform file", other, ["toml", "xml", "json"])),
-        })?;
-        notes.extend(&left_out);
+        notes.extend(&crate::write_platform(&machine, path, arguments.hosts, &files, &drafted)?);
     } else {
         console.print_table(&crate::describe_platform(platform))?;
         let total = |it: Resource| {

@@ -1,0 +1,43 @@
+//! The native part of the Python package: it fills the options of an operation from keywords, runs
+//! it without the GIL, and hands back what it gives. The classes that users see are in `python/`.
+
+mod errors;
+mod figure;
+mod keywords;
+mod operations;
+mod pickle;
+mod source;
+mod values;
+mod work;
+
+use pyo3::prelude::*;
+
+/// It asks for huge pages, which spares most of the page faults of filling large columns.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        figure::Figure,
+        operations::{
+            compare, convert, generate, listing, pack, platform, plot, read, report, simulate, summary,
+            table, verify,
+        },
+        values::{Platform, Table, Trace},
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Runs a command line, and gives its exit status.
+    #[pyfunction]
+    fn main(py: Python<'_>, words: Vec<OsString>) -> u8 {
+        py.detach(|| jobtrace::cli::run(words))
+    }
+}

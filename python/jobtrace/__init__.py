@@ -1,0 +1,46 @@
+"""A workbench for the job logs of HPC and GPU clusters.
+
+    trace = jobtrace.read("kth.swf.gz")
+    schedule = trace.simulate("easy", cpus=100)
+    schedule.summary()["wait"]["mean"]
+
+Each command of the command line is a function of the same name, and a method of `Trace`. Its flags
+are keywords: `--cpus-per-node 8` is `cpus_per_node=8`, and `--from` is `from_`. So `jobtrace COMMAND
+--help` describes them all.
+"""
+
+from ._errors import Error, FileError, InputError, MissingFileError, UsageError
+from ._figure import Figure
+from ._listing import list as list
+from ._machine import Platform, platform
+from ._native import VERSION as __version__
+from ._table import Comparison, Table, Verdict
+from ._trace import Trace, compare, convert, generate, pack, plot, read, report, simulate, summary, table, verify
+
+# `list` is left out, so that `import *` does not hide Python's own.
+__all__ = [
+    "Comparison",
+    "Error",
+    "Figure",
+    "FileError",
+    "InputError",
+    "MissingFileError",
+    "Platform",
+    "Table",
+    "Trace",
+    "UsageError",
+    "Verdict",
+    "__version__",
+    "compare",
+    "convert",
+    "generate",
+    "pack",
+    "platform",
+    "plot",
+    "read",
+    "report",
+    "simulate",
+    "summary",
+    "table",
+    "verify",
+]

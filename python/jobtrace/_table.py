@@ -1,0 +1,106 @@
+"""Tables, and the results that are tables with more to them."""
+
+from __future__ import annotations
+
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+from . import _display, _native
+
+if TYPE_CHECKING:
+    from ._trace import Trace
+
+Path: TypeAlias = str | PathLike[str]
+
+
+class Tabular:
+    """What traces and tables have in common."""
+
+    _SHOWN = 20
+
+    def _rows(self) -> _native.Table:
+        raise NotImplementedError
+
+    def _title(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the columns."""
+        return self._rows().columns
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __repr__(self) -> str:
+        return _display.text(self._title(), self._rows(), self._SHOWN)
+
+    def _repr_html_(self) -> str:
+        return _display.html(self._title(), self._rows(), self._SHOWN)
+
+
+class Table(Tabular):
+    """The result of an analysis: named columns of equal length."""
+
+    def __init__(self, native: _native.Table) -> None:
+        self._handle = native
+
+    @property
+    def notes(self) -> list[str]:
+        """Every assumption and repair behind it."""
+        return self._handle.notes
+
+    def write(self, path: Path, **options: Any) -> None:
+        """Writes it as CSV, JSON or Parquet, by the extension or by `to`. Also takes `columns` and `time`."""
+        self._handle.write(path, options)
+
+    def __len__(self) -> int:
+        return len(self._handle)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Table) and self._handle.equals(other._handle)
+
+    def _rows(self) -> _native.Table:
+        return self._handle
+
+    def _title(self) -> str:
+        return f"Table of {len(self):,} row{'s' * (len(self) != 1)}"
+
+
+class Comparison(Table):
+    """A row for each schedule that was compared."""
+
+    _SHOWN = 100
+
+    summaries: list[dict[str, Any]]
+    """The full summary of each row."""
+    schedules: dict[str, Trace]
+    """With `keep=True`, each schedule under its label, ready for `jobtrace.plot` and `jobtrace.report`."""
+
+    def __init__(self, native: _native.Table, summaries: list[dict[str, Any]], schedules: dict[str, Trace]) -> None:
+        super().__init__(native)
+        self.summaries = summaries
+        self.schedules = schedules
+
+
+class Verdict(Table):
+    """Whether a schedule is possible, in which case it is true. Its rows are the first violations of each check."""
+
+    counts: dict[str, int]
+    """How many violations each check found."""
+
+    def __init__(self, native: _native.Table, counts: dict[str, int]) -> None:
+        super().__init__(native)
+        self.counts = counts
+
+    @property
+    def valid(self) -> bool:
+        """Whether nothing is wrong."""
+        return not self.counts
+
+    def __bool__(self) -> bool:
+        return self.valid
+
+    def _title(self) -> str:
+        counts = ", ".join(f"{count:,} {check}" for check, count in self.counts.items())
+        return "The schedule is possible" if self.valid else f"The schedule is not possible ({counts})"
