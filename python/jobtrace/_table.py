@@ -6,8 +6,12 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from . import _display, _native
+from ._frames import Frame, native_frame
 
 if TYPE_CHECKING:
+    import pandas
+    import polars
+
     from ._trace import Trace
 
 Path: TypeAlias = str | PathLike[str]
@@ -29,6 +33,27 @@ class Tabular:
         """The names of the columns."""
         return self._rows().columns
 
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """Arrow's PyCapsule interface, through which Polars, pyarrow, DuckDB and others take the rows."""
+        return self._rows().arrow()
+
+    def to_arrow(self) -> Any:
+        """As a `pyarrow.Table`. That of a trace keeps its platform and clock in the schema's metadata."""
+        import pyarrow
+
+        return pyarrow.table(self)
+
+    def to_pandas(self) -> pandas.DataFrame:
+        """As a pandas frame, which needs pyarrow too. Lengths of time are seconds."""
+        frame: pandas.DataFrame = self.to_arrow().to_pandas()
+        return frame
+
+    def to_polars(self) -> polars.DataFrame:
+        """As a Polars frame. Lengths of time are seconds."""
+        import polars
+
+        return polars.DataFrame(self)
+
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
@@ -42,8 +67,9 @@ class Tabular:
 class Table(Tabular):
     """The result of an analysis: named columns of equal length."""
 
-    def __init__(self, native: _native.Table) -> None:
-        self._handle = native
+    def __init__(self, frame: Frame | _native.Table) -> None:
+        """The table of a pandas, Polars or Arrow frame."""
+        self._handle = frame if isinstance(frame, _native.Table) else _native.Table.of_frame(native_frame(frame))
 
     @property
     def notes(self) -> list[str]:

@@ -10,11 +10,12 @@ from typing import Any, TypeAlias
 from . import _native
 from ._errors import UsageError
 from ._figure import Figure
+from ._frames import Frame, native_frame
 from ._machine import Platform
 from ._table import Comparison, Path, Table, Tabular, Verdict
 
-Source: TypeAlias = "Trace | Path | Sequence[Path]"
-"""A trace, or the files that it is read from."""
+Source: TypeAlias = "Trace | Frame | Path | Sequence[Path]"
+"""A trace, or the data frame or files that it is read from."""
 Sources: TypeAlias = "Source | Sequence[Source] | Mapping[str, Source]"
 """Traces that stand side by side. The keys of a dict are their names."""
 
@@ -24,9 +25,11 @@ def native_source(source: Source) -> Any:
         return source._handle
     if isinstance(source, str | PathLike):
         return [source]
+    if hasattr(source, "__arrow_c_stream__"):
+        return native_frame(source)
     if isinstance(source, Iterable):
         paths = list(source)
-        if all(isinstance(path, str | PathLike) for path in paths):
+        if not isinstance(source, Mapping) and all(isinstance(path, str | PathLike) for path in paths):
             return paths
     raise UsageError(f"a trace cannot be read from this {type(source).__name__}\nhint: pass paths or a data frame")
 
@@ -40,6 +43,8 @@ def native_sources(sources: Sources) -> list[tuple[str | None, Any]]:
 
 def read(source: Source, *more: Path, **options: Any) -> Trace:
     """Reads a log in any format, perhaps compressed. Several files, or a folder, are one trace.
+
+    A pandas, Polars or Arrow frame is read as a CSV file with the same columns would be.
 
     Every operation that takes a trace also takes these keywords:
 
@@ -175,7 +180,11 @@ class Trace(Tabular):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Trace) and self._handle.equals(other._handle)
 
-    def _rows(self) -> Any:
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """Arrow's PyCapsule interface, through which Polars, pyarrow, DuckDB and others take the job table."""
+        return self._handle.arrow()
+
+    def _rows(self) -> _native.Table:
         return self._handle.jobs(None)
 
     def _title(self) -> str:

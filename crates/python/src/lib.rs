@@ -3,6 +3,7 @@
 
 mod errors;
 mod figure;
+mod frames;
 mod keywords;
 mod operations;
 mod pickle;
@@ -25,6 +26,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         figure::Figure,
+        frames::Frame,
         operations::{
             compare, convert, generate, listing, pack, platform, plot, read, report, simulate, summary,
             table, verify,

@@ -2,16 +2,17 @@
 
 use std::path::{self, PathBuf};
 
-use jobtrace::{Context, Error, Named, ReadOptions, Result, model::Origin};
+use jobtrace::{Context, Error, Named, ReadOptions, Result, formats::arrow, model::Origin};
 use pyo3::prelude::*;
 
-use crate::values::Trace;
+use crate::{frames::Frame, values::Trace};
 
 /// A trace, or what one is made from.
 #[derive(FromPyObject)]
 #[expect(clippy::large_enum_variant, reason = "a call has only a few")]
 pub enum Source {
     Trace(Trace),
+    Frame(Frame),
     Files(Vec<PathBuf>),
 }
 
@@ -19,7 +20,8 @@ impl Source {
     /// The files that no output may replace.
     pub fn inputs(&self, options: &ReadOptions) -> Vec<PathBuf> {
         let own = match self {
-            Self::Trace(held) => &held.inputs,
+            Self::Trace(held) => &held.inputs[..],
+            Self::Frame(_) => &[],
             Self::Files(paths) => paths,
         };
         own.iter().chain(&options.other_inputs()).filter_map(|it| path::absolute(it).ok()).collect()
@@ -32,6 +34,10 @@ impl Source {
             Self::Trace(held) => {
                 refuse_parsing(options)?;
                 Named { name: held.name, trace: options.apply(held.trace, context)? }
+            }
+            Self::Frame(Frame { schema, batches }) => {
+                let trace = arrow::to_trace(&schema, &batches, &options.parsing()?)?;
+                Named { name: "frame".to_owned(), trace: options.apply(trace, context)? }
             }
             Self::Files(paths) => {
                 let mut traces = jobtrace::read_each(&paths, true, options, context)?;

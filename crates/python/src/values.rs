@@ -5,13 +5,20 @@ use std::path::PathBuf;
 use jobtrace::{
     Output, WriteOptions,
     cli::aligned,
-    formats::platform::{Machine, from_toml, simgrid::Hosts, to_toml},
+    formats::{
+        arrow,
+        platform::{Machine, from_toml, simgrid::Hosts, to_toml},
+    },
     model::Notes,
 };
-use pyo3::{prelude::*, types::PyDict};
+use pyo3::{
+    prelude::*,
+    types::{PyCapsule, PyDict},
+};
 
 use crate::{
     errors::raise,
+    frames::{self, Frame},
     keywords::{General, Keywords, Nothing, choice},
     pickle, work,
 };
@@ -61,6 +68,14 @@ impl Trace {
 
     fn equals(&self, other: &Self) -> bool {
         self.trace == other.trace
+    }
+
+    fn arrow<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {
+        let trace = self.trace.clone();
+        frames::export(
+            py,
+            work::run(py, General::default(), move |_| arrow::from_trace(&trace.submitted(), None))?,
+        )
     }
 
     /// The job table of the jobs submitted in the window.
@@ -113,6 +128,19 @@ impl Table {
 
     fn equals(&self, other: &Self) -> bool {
         self.table == other.table
+    }
+
+    #[staticmethod]
+    fn of_frame(py: Python<'_>, frame: Frame) -> PyResult<Self> {
+        work::run(py, General::default(), move |_| {
+            let (table, notes) = arrow::to_table(&frame.schema, &frame.batches)?;
+            Ok(Self::new(table, &notes, Vec::new()))
+        })
+    }
+
+    fn arrow<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {
+        let table = self.table.clone();
+        frames::export(py, work::run(py, General::default(), move |_| Ok(arrow::from_table(&table)))?)
     }
 
     /// For each column, whether it is aligned to the right, and its name and cells in these rows.
