@@ -14,8 +14,24 @@ from ._figure import Figure
 from ._listing import list as list
 from ._machine import Platform, platform
 from ._native import VERSION as __version__
-from ._table import Comparison, Table, Verdict
-from ._trace import Trace, compare, convert, generate, pack, plot, read, report, simulate, summary, table, verify
+from ._table import Comparison, Findings, Table, Verdict
+from ._trace import (
+    Trace,
+    compare,
+    convert,
+    explain,
+    generate,
+    pack,
+    plan,
+    plot,
+    read,
+    report,
+    simulate,
+    summary,
+    table,
+    verify,
+    what_if,
+)
 
 # `list` is left out, so that `import *` does not hide Python's own.
 __all__ = [
@@ -23,6 +39,7 @@ __all__ = [
     "Error",
     "Figure",
     "FileError",
+    "Findings",
     "InputError",
     "MissingFileError",
     "Platform",
@@ -33,8 +50,10 @@ __all__ = [
     "__version__",
     "compare",
     "convert",
+    "explain",
     "generate",
     "pack",
+    "plan",
     "platform",
     "plot",
     "read",
@@ -43,4 +62,5 @@ __all__ = [
     "summary",
     "table",
     "verify",
+    "what_if",
 ]

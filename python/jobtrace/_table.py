@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+from html import escape
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
@@ -107,6 +109,27 @@ class Comparison(Table):
         super().__init__(native)
         self.summaries = summaries
         self.schedules = schedules
+
+
+class Findings(Table):
+    """The answer of `explain`, `plan` or `what_if`. It shows as in a terminal, and its rows are those of `-o`."""
+
+    details: dict[str, Any]
+    """All that `--json` gives; `findings["answer"]` is short for `findings.details["answer"]`."""
+
+    def __init__(self, native: _native.Table, details: str, text: str) -> None:
+        super().__init__(native)
+        self.details = json.loads(details)
+        self._text = text
+
+    def __getitem__(self, key: str) -> Any:
+        return self.details[key]
+
+    def __repr__(self) -> str:
+        return "\n".join([self._text.rstrip(), *(f"note: {note}" for note in self.notes)])
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>"
 
 
 class Verdict(Table):

@@ -12,7 +12,7 @@ from ._errors import UsageError
 from ._figure import Figure
 from ._frames import Frame, native_frame
 from ._machine import Platform
-from ._table import Comparison, Path, Table, Tabular, Verdict
+from ._table import Comparison, Findings, Path, Table, Tabular, Verdict
 
 Source: TypeAlias = "Trace | Frame | Path | Sequence[Path]"
 """A trace, or the data frame or files that it is read from."""
@@ -81,21 +81,44 @@ def convert(trace: Source, output: Path, **options: Any) -> list[str]:
     return _native.convert(native_source(trace), output, options)
 
 
-def simulate(trace: Source, policy: str | None = None, **options: Any) -> Trace:
-    """Replays a trace, and gives the schedule.
+def simulate(trace: Source, policy: str | None = None, *, report: Path | None = None, **options: Any) -> Trace:
+    """Replays a trace, and gives the schedule. `report` is a web page to write about it.
 
     `policy` is a name with keys, such as "easy:order=shortest"; `jobtrace.list("policies")` has them.
     """
-    return Trace._of(_native.simulate(native_source(trace), {"policy": policy, **options}))
+    schedule = Trace._of(_native.simulate(native_source(trace), {"policy": policy, **options}))
+    if report is not None:
+        schedule.report(report, no_replays=True)
+    return schedule
 
 
-def compare(traces: Sources, policy: str | Iterable[str] = (), *, keep: bool = False, **options: Any) -> Comparison:
+def compare(
+    traces: Sources, policy: str | Iterable[str] = (), *, keep: bool = False, report: Path | None = None, **options: Any
+) -> Comparison:
     """Sets policies, or the schedules of several traces, side by side. With no policy, it takes a usual set.
 
-    `keep` keeps the schedules too, and not just their summaries.
+    `keep` keeps the schedules too, and not just their summaries. With `by`, the rows are groups of jobs.
     """
-    rows, summaries, schedules = _native.compare(native_sources(traces), keep, {"policy": policy, **options})
-    return Comparison(rows, json.loads(summaries), {each.name: Trace._of(each) for each in schedules})
+    rows, summaries, kept = _native.compare(native_sources(traces), [], keep, report, {"policy": policy, **options})
+    return Comparison(rows, json.loads(summaries), {each.name: Trace._of(each) for each in kept})
+
+
+def what_if(trace: Source, *changes: Path, report: Path | None = None, **options: Any) -> Findings:
+    """What each change would do, as `jobtrace compare --what-if` tells. Takes `policy` and `repeats`.
+
+    A change is an edited slurm.conf or platform file, or text such as "nodes:gpu=+8" or "load=+20%".
+    """
+    return Findings(*_native.what_if(native_source(trace), report, {"what_if": changes, **options}))
+
+
+def explain(trace: Source, **options: Any) -> Findings:
+    """Why jobs waited: a row for each job, or for each group of `by`. `job` tells the story of one."""
+    return Findings(*_native.explain(native_source(trace), options))
+
+
+def plan(trace: Source, *, report: Path | None = None, **options: Any) -> Findings:
+    """How much machine meets a goal, as in `goal="wait.p95 <= 1h", vary="cpus"`, or what a `budget` best buys."""
+    return Findings(*_native.plan(native_source(trace), report, options))
 
 
 def verify(schedule: Source, workload: Source | None = None, **options: Any) -> Verdict:
@@ -142,6 +165,9 @@ class Trace(Tabular):
     write = convert
     simulate = simulate
     compare = compare
+    what_if = what_if
+    explain = explain
+    plan = plan
     verify = verify
     pack = pack
     report = report

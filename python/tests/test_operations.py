@@ -53,6 +53,37 @@ def test_a_comparison_has_rows_summaries_and_schedules(jobs, command):
     assert len(comparison) == 2
 
 
+def test_findings_are_those_of_the_command_line(jobs, command):
+    plan = jobtrace.plan(jobs, goal="wait.max <= 0", vary="cpus", cpus=4)
+    assert plan.details == command("plan", jobs, "--goal", "wait.max <= 0", "--vary", "cpus", "--cpus", 4, "--json")
+    assert plan["answer"] == 8
+    what_if = jobtrace.what_if(jobs, "cpus=+100%", cpus=4)
+    assert what_if.details == command("compare", jobs, "--what-if", "cpus=+100%", "--cpus", 4, "--json")
+    schedule = jobtrace.simulate(jobs, "fcfs", cpus=4)
+    schedule.write(jobs.with_name("schedule.csv"))
+    assert repr(schedule.explain(job=3)).startswith(
+        command("explain", "schedule.csv", "--job", 3, "--cpus", 4).rstrip()
+    )
+    assert schedule.explain().to_polars()["policy"].to_list() == [0, 0, 98, None]
+
+
+def test_replays_write_their_reports(jobs, tmp_path):
+    trace, page = jobtrace.read(jobs, cpus=4), tmp_path / "page.html"
+    for write, words in [
+        (lambda: trace.simulate("sjf", report=page), "sjf"),
+        (lambda: trace.compare(["fcfs", "easy-sjbf"], report=page), "easy-sjbf"),
+        (lambda: trace.what_if("cpus=+100%", report=page), "cpus=+100%"),
+        (lambda: trace.plan(goal="wait.max <= 0", vary="cpus", report=page), "wait.max"),
+    ]:
+        write()
+        assert words in page.read_text()
+
+
+def test_a_comparison_by_groups_has_a_row_for_each(jobs):
+    rows = jobtrace.compare(jobs, ["fcfs", "easy"], by="user", cpus=4).to_polars()
+    assert sorted(rows["user"]) == ["ann", "ann", "bob", "bob"]
+
+
 def test_traces_of_one_name_are_told_apart(pool):
     schedules = [pool.simulate("fcfs"), pool.simulate("easy"), pool.simulate("easy")]
     names = [summary["trace"] for summary in jobtrace.compare(schedules).summaries]

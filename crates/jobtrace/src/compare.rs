@@ -1,7 +1,7 @@
 //! Schedules side by side.
 
 use jobtrace_analysis::Summary;
-use jobtrace_model::{Result, derived};
+use jobtrace_model::{Result, Trace, derived};
 use jobtrace_sim::Policy;
 use jobtrace_study::{Comparing, Comparison, Contender};
 
@@ -23,6 +23,9 @@ pub struct CompareOptions {
     /// How statistics are taken.
     #[command(flatten)]
     pub statistics: SummaryOptions,
+    /// Policies from outside, each as its place among the others and its schedule of each trace.
+    #[arg(skip)]
+    pub replayed: Vec<(usize, Vec<Trace>)>,
     /// Whether the result keeps the schedules, and not just their summaries.
     #[arg(skip)]
     pub keep: bool,
@@ -31,7 +34,11 @@ pub struct CompareOptions {
 impl CompareOptions {
     /// The policies that are named.
     pub fn contenders(&self) -> Result<Vec<Contender>> {
-        self.policy.iter().map(|policy| policy.parse()).collect()
+        let mut all = self.policy.iter().map(|policy| policy.parse()).collect::<Result<Vec<_>>>()?;
+        for (place, schedules) in &self.replayed {
+            all.insert(all.len().min(*place), Contender::Replayed(schedules.clone()));
+        }
+        Ok(all)
     }
 
     /// The columns of a trace that the comparison looks at.
@@ -39,7 +46,9 @@ impl CompareOptions {
         let mut columns = "slurm".parse::<Policy>()?.columns();
         columns.extend(Summary::COLUMNS.iter().map(|name| (*name).to_owned()));
         let by = self.by.iter().map(String::as_str);
-        columns.extend(by.flat_map(|name| derived::sources(name).iter().copied().chain([name]).map(String::from)));
+        columns.extend(
+            by.flat_map(|name| derived::sources(name).iter().copied().chain([name]).map(String::from)),
+        );
         for contender in self.contenders()? {
             if let Contender::Policy(policy) = contender {
                 columns.extend(policy.columns());
@@ -52,7 +61,7 @@ impl CompareOptions {
 /// Sets the schedules of named traces side by side, under each policy.
 pub fn compare(traces: &[Named], options: &CompareOptions, context: &Context) -> Result<Comparison> {
     let contenders = match traces {
-        _ if !options.policy.is_empty() => options.contenders()?,
+        _ if options.policy.len() + options.replayed.len() > 0 => options.contenders()?,
         [only] => Contender::usual(&only.trace)?,
         _ => vec![Contender::Recorded],
     };

@@ -15,6 +15,13 @@ fn section(title: impl Into<String>, parts: Vec<Part>) -> Section {
     Section { title: title.into(), parts }
 }
 
+/// Adds to the report of a comparison how closely the replay reproduces `log`, and what operators ask of it.
+pub fn add_trust(report: &mut Report, trust: &Trust, log: &Trace) {
+    report.opening.push(trust.sentence());
+    report.sections.push(trust_section(trust));
+    report.sections.extend(operator_sections(log, &mut report.notes));
+}
+
 /// How closely a replay reproduces its log.
 pub fn trust_section(trust: &Trust) -> Section {
     let mut table = trust.to_table();

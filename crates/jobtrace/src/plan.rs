@@ -1,7 +1,9 @@
 //! How much machine meets a goal, and what a budget is best spent on.
 
+use jobtrace_analysis::Summary;
 use jobtrace_expr::Goal;
 use jobtrace_model::{Error, Notes, Result, Table, Trace};
+use jobtrace_sim::Policy;
 use jobtrace_study::{Contender, Trust};
 pub use jobtrace_study::{Plan, Purchase, Vary};
 use serde_json::Value;
@@ -29,6 +31,15 @@ pub struct PlanOptions {
     /// How statistics are taken.
     #[command(flatten)]
     pub statistics: SummaryOptions,
+}
+
+impl PlanOptions {
+    /// The columns of a trace that the plan looks at.
+    pub fn columns(&self) -> Result<Vec<String>> {
+        let mut columns = self.policy.as_deref().unwrap_or("slurm").parse::<Policy>()?.columns();
+        columns.extend(Summary::COLUMNS.iter().map(|name| (*name).to_owned()));
+        Ok(columns)
+    }
 }
 
 /// The result of a plan.

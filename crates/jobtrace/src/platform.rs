@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use jobtrace_formats::{
-    Destination,
+    Destination, Format, Source,
     platform::{Machine, hdeeprm, simgrid, to_toml},
 };
 use jobtrace_model::{
-    Bytes, Clock, Column, Error, Milli, NodeGroup, Notes, Pattern, Platform, Resource, Result, Table, Trace,
-    hostlist, power::Watts,
+    Bytes, Clock, Column, Error, Milli, NodeGroup, Notes, Pattern, Platform, Progress, Resource, Result,
+    Table, Trace, hostlist, power::Watts,
 };
 use rand::SeedableRng;
 
@@ -275,7 +275,7 @@ pub fn read_platform(options: &PlatformOptions, context: &Context) -> Result<(Ma
 }
 
 /// Writes a machine in the format of the extension, over none of the `inputs`. The notes say what the
-/// format left out.
+/// format left out. TOML begins with the `remarks`, as comments.
 pub fn write_platform(
     machine: &Machine,
     path: &Path,

@@ -35,6 +35,9 @@ impl General {
 #[derive(Args)]
 pub struct Nothing {}
 
+/// The keywords of one call, as Python passes them.
+pub type Options<'a, 'py> = &'a Bound<'py, PyDict>;
+
 /// The keywords of one call.
 pub struct Keywords<'a, 'py>(pub &'a Bound<'py, PyDict>);
 

@@ -8,6 +8,7 @@ mod keywords;
 mod operations;
 mod pickle;
 mod source;
+mod studies;
 mod values;
 mod work;
 
@@ -28,9 +29,9 @@ mod _native {
         figure::Figure,
         frames::Frame,
         operations::{
-            compare, convert, generate, listing, pack, platform, plot, read, report, simulate, summary,
-            table, verify,
+            convert, generate, listing, pack, platform, plot, read, report, simulate, summary, table, verify,
         },
+        studies::{compare, explain, plan, what_if},
         values::{Platform, Table, Trace},
     };
 

@@ -3,25 +3,21 @@
 use std::path::PathBuf;
 
 use jobtrace::{
-    CompareOptions, Error, GenerateOptions, Output, PackOptions, PlatformOptions, PlotKind, PlotOptions,
-    ReadOptions, ReportOptions, ReportOutput, SimulateOptions, SummaryOptions, TableKind, TableOptions,
-    WriteOptions,
+    GenerateOptions, Output, PackOptions, PlatformOptions, PlotKind, PlotOptions, ReadOptions, ReportOptions,
+    ReportOutput, SimulateOptions, SummaryOptions, TableKind, TableOptions, WriteOptions,
     analysis::{self, Summary},
-    formats::platform::Machine,
     model::Notes,
 };
-use pyo3::{prelude::*, types::PyDict};
+use pyo3::prelude::*;
 
 use crate::{
     errors::raise,
     figure::Figure,
-    keywords::{Keywords, Nothing, choice},
+    keywords::{Keywords, Nothing, Options, choice},
     source::{Several, Source},
     values::{Platform, Table, Trace, sentences},
     work,
 };
-
-type Options<'a, 'py> = &'a Bound<'py, PyDict>;
 
 #[pyfunction]
 pub fn read(source: Source, options: Options) -> PyResult<Trace> {
@@ -46,7 +42,8 @@ pub fn table(kind: &str, source: Source, options: Options) -> PyResult<Table> {
     let (own, read, general) = Keywords(options).with_reading::<TableOptions>()?;
     let (kind, own) = (TableKind::named(kind).map_err(raise)?, TableOptions { seed: general.seed, ..own });
     work::run(options.py(), general, move |context| {
-        let Trace { mut trace, inputs, .. } = source.load(&read.wanting(kind.columns(&own)), context)?;
+        let wanted = kind.columns(&own).into_iter().chain(analysis::BILLED_COLUMNS.iter().copied());
+        let Trace { mut trace, inputs, .. } = source.load(&read.wanting(wanted), context)?;
         let (table, notes) = jobtrace::table(&trace, kind.name, &own)?;
         trace.notes.extend(&notes);
         Ok(Table::new(table, &trace.notes, inputs))
@@ -89,23 +86,6 @@ pub fn simulate(source: Source, options: Options) -> PyResult<Trace> {
     })
 }
 
-/// Gives the table, the summaries as JSON, and the schedules if they are kept.
-#[pyfunction]
-pub fn compare(sources: Several, keep: bool, options: Options) -> PyResult<(Table, String, Vec<Trace>)> {
-    let (own, read, general) = Keywords(options).with_reading::<CompareOptions>()?;
-    work::run(options.py(), general, move |context| {
-        let read = if keep { read } else { read.wanting(own.columns()?) };
-        let (traces, inputs) = sources.load(&read, context)?;
-        let comparison = jobtrace::compare(&traces, &CompareOptions { keep, ..own }, context)?;
-        let schedules =
-            comparison.labels().into_iter().zip(&comparison.entries).filter_map(|(name, entry)| {
-                Some(Trace { trace: entry.schedule.clone()?, name, inputs: inputs.clone() })
-            });
-        let (schedules, json) = (schedules.collect(), comparison.to_json().to_string());
-        Ok((Table::new(comparison.to_table(), &comparison.notes, inputs), json, schedules))
-    })
-}
-
 /// Gives the first violations of each check, and how many each found.
 #[pyfunction]
 pub fn verify(
@@ -142,12 +122,10 @@ pub fn platform(options: Options) -> PyResult<Platform> {
     let (mut own, Nothing {}, general) = Keywords(options).parse::<PlatformOptions, _>()?;
     Keywords(options).give_platform(&mut own)?;
     work::run(options.py(), general, move |context| {
-        let machine = own.machine(None, context)?.ok_or_else(|| {
-            Error::usage("no machine is given").hint("name a file, or pass nodes=N and cpus_per_node=N")
-        });
-        machine.map(|machine| {
-            Platform(Machine { included: own.files().chain(machine.included.clone()).collect(), ..machine })
-        })
+        let (mut machine, drafted) = jobtrace::read_platform(&own, context)?;
+        machine.included.extend(own.files());
+        machine.notes.extend(&drafted);
+        Ok(Platform(machine))
     })
 }
 

@@ -63,6 +63,12 @@ fn refuse_parsing(options: &ReadOptions) -> Result<()> {
     })
 }
 
+/// `name`, with a number if it is taken.
+pub fn unused_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut names = [name.to_owned()].into_iter().chain((2..).map(|number| format!("{name} {number}")));
+    names.find(|name| !is_taken(name)).unwrap_or_default()
+}
+
 /// Traces that stand side by side, each with the name that the user gave it, if any.
 #[derive(FromPyObject)]
 pub struct Several(Vec<(Option<String>, Source)>);
@@ -82,8 +88,7 @@ impl Several {
                 }
                 _ => held.name,
             });
-            let mut names = [own.clone()].into_iter().chain((2..).map(|number| format!("{own} {number}")));
-            let name = names.find(|name| traces.iter().all(|other| other.name != *name)).unwrap_or_default();
+            let name = unused_name(&own, |name| traces.iter().any(|other| other.name == name));
             traces.push(Named { name, trace: held.trace });
             inputs.extend(held.inputs);
         }

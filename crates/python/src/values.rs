@@ -184,7 +184,7 @@ impl Platform {
         let (machine, hosts) =
             (self.0.clone(), hosts.map(|it| choice::<Hosts>("kind of host", it)).transpose()?);
         work::run(py, General::default(), move |_| {
-            Ok(sentences(&jobtrace::write_platform(&machine, &path, hosts, &[])?))
+            Ok(sentences(&jobtrace::write_platform(&machine, &path, hosts, &[], &machine.notes)?))
         })
     }
 

@@ -17,6 +17,8 @@ pub enum Contender {
     Recorded,
     /// A replay.
     Policy(Box<Policy>),
+    /// Replays that were made elsewhere: one of each trace.
+    Replayed(Vec<Trace>),
 }
 
 impl FromStr for Contender {
@@ -110,7 +112,7 @@ pub struct Comparing {
 impl Comparing {
     /// Makes each schedule of each named trace, on all threads.
     pub fn run(&self, traces: &[(String, Trace)], contenders: &[Contender]) -> Result<Comparison> {
-        let replays = contenders.iter().filter(|it| **it != Contender::Recorded).count();
+        let replays = contenders.iter().filter(|it| matches!(it, Contender::Policy(_))).count();
         let prepare = |(name, trace): &(String, Trace)| {
             (replays > 0)
                 .then(|| Workload::new(trace).map(Arc::new).map_err(|it| it.in_file(name)))
@@ -127,6 +129,10 @@ impl Comparing {
                     let (policy, progress) = ((**policy).clone(), self.progress.clone());
                     replay(workload, &Setup { policy, seed: self.seed, allocations: self.keep, progress })
                 }
+                (Contender::Replayed(each), _) => each
+                    .get(at / contenders.len())
+                    .cloned()
+                    .ok_or_else(|| Error::usage("it was not replayed")),
                 _ => Contender::recorded(trace),
             };
             let schedule = schedule.map_err(|error| error.in_file(name))?;

@@ -5,7 +5,7 @@ mod commands;
 mod console;
 mod progress;
 mod reporting;
-mod section_text;
+pub mod section_text;
 mod summary_text;
 
 use std::{

@@ -5,7 +5,8 @@ use crate::{Part, Section};
 
 const WIDTH: usize = 100;
 
-pub(super) fn render_all(sections: &[Section]) -> String {
+/// The sections one after another, as a terminal shows them.
+pub fn render_all(sections: &[Section]) -> String {
     let part = |part: &Part| match part {
         Part::Text(text) => Some(wrap(text, "", "")),
         Part::List(items) => Some(items.iter().map(|item| wrap(item, "- ", "  ")).collect()),

@@ -58,11 +58,7 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
     };
     if let Some(reporter) = reporter {
         let mut report = crate::comparison_report(&comparison, &options.statistics);
-        if let Some(trust) = &trust {
-            report.opening.push(trust.sentence());
-            report.sections.push(crate::trust_section(trust));
-            report.sections.extend(crate::operator_sections(&traces[0].trace, &mut report.notes));
-        }
+        trust.iter().for_each(|trust| crate::add_trust(&mut report, trust, &traces[0].trace));
         reporter.write(report, context)?;
     }
     if let Some(trust) = trust.filter(|_| !console.json) {

@@ -2,9 +2,6 @@
 
 use std::path::PathBuf;
 
-use jobtrace_analysis::Summary;
-use jobtrace_sim::Policy;
-
 use crate::{
     Context, Output, PlanOptions, ReadOptions, Result, WriteOptions,
     cli::{Console, reporting::Reporter},
@@ -36,8 +33,7 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
         arguments.output.as_ref().map(|path| Output::new(path, &inputs, &arguments.write)).transpose()?;
     let reporter =
         Reporter::if_asked(arguments.report.as_deref(), &inputs, arguments.read.shape.anonymize, console)?;
-    let mut wanted = arguments.plan.policy.as_deref().unwrap_or("slurm").parse::<Policy>()?.columns();
-    wanted.extend(Summary::COLUMNS.iter().map(|name| (*name).to_owned()));
+    let mut wanted = arguments.plan.columns()?;
     wanted.extend(crate::report_columns().filter(|_| reporter.is_some()));
     let log = &crate::read_each(&arguments.traces, true, &arguments.read.wanting(wanted), context)?[0];
     let planned = crate::plan(&log.trace, &arguments.plan, context)?;
