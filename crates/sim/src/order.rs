@@ -14,6 +14,7 @@ choices! {
     Order, "order" {
         Arrival = "arrival", "First come, first served";
         Shortest = "shortest", "The least estimated time left";
+        Requested = "requested", "The shortest time limit as it was asked for, even if the job outran it";
         Longest = "longest", "The longest estimate";
         Smallest = "smallest", "The fewest GPUs, or CPUs";
         Largest = "largest", "The most GPUs, or CPUs";
@@ -193,6 +194,10 @@ impl Ranker {
         let log = |value: f64| log10(value.max(0.1));
         let age = || log((arrival - self.first_arrival).to_f64());
         ordered(match self.order.order {
+            Order::Requested => match site.workload.job(job).limit {
+                Duration::UNLIMITED => r,
+                limit => limit.to_f64(),
+            },
             Order::Longest => -r,
             Order::Smallest => n,
             Order::Largest => -n,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jobtrace_model::{Duration, Progress, Resource, Result, Trace, derived::Timings};
+use jobtrace_model::{Duration, Error, Progress, Resource, Result, Trace, derived::Timings};
 
 use crate::{
     Engine, Layout, Policy, Power, Workload,
@@ -100,6 +100,11 @@ fn mean_wait(schedule: &Trace) -> Duration {
 
 fn replay_once(workload: &Arc<Workload>, setup: &Setup) -> Result<Trace> {
     if let Some(options) = &setup.policy.slurm {
+        if !workload.leases.is_empty() {
+            return Err(Error::input("the policy slurm cannot promise leases their times").hint(
+                "name another, such as easy, or leave them out with --where 'lease == \"best_effort\"'",
+            ));
+        }
         return crate::slurm::replay(workload, setup, options);
     }
     setup.drive(workload, ToTheEnd(workload, setup))?

@@ -98,6 +98,7 @@ impl Explanation {
         "state",
         "submit",
         "eligible",
+        "requested_start",
         "start",
         "end",
         "runtime",
@@ -214,6 +215,7 @@ fn waiting(trace: &Trace, notes: &mut Notes) -> (Vec<Option<Split>>, Vec<Waiting
     let [submit, eligible, start, end] =
         [job::SUBMIT, job::ELIGIBLE, job::START, job::END].map(|it| trace.jobs.values(it));
     let (timings, states) = (Timings::of(trace), States::of(&trace.jobs));
+    let asked_for = trace.jobs.values(job::REQUESTED_START);
     let requeued_until = trace.runs.rows.values(job::ELIGIBLE);
     let last_seen = trace.span().map_or(Time(0), |span| span.end);
     let (mut waits, mut waiting, mut paused) = (vec![None; trace.len()], Vec::new(), 0);
@@ -239,7 +241,7 @@ fn waiting(trace: &Trace, notes: &mut Notes) -> (Vec<Option<Split>>, Vec<Waiting
             let gap = (span.begin - from).min(left).max(Duration::ZERO);
             let ready = part
                 .filter(|_| from != submitted)
-                .map_or(eligible.get(row), |it| requeued_until.get(it as usize));
+                .map_or(eligible.get(row).max(asked_for.get(row)), |it| requeued_until.get(it as usize));
             let not_eligible =
                 ready.map_or(Duration::ZERO, |ready| (ready - from).clamp(Duration::ZERO, gap));
             stretch(row, from + not_eligible, from + gap);

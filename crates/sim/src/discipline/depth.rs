@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use jobtrace_model::Time;
 
-use super::Discipline;
+use super::{Discipline, LeaseChange};
 use crate::{JobId, Run, RunId, Site, cluster::Cluster};
 
 /// Shows a discipline just the jobs that have waited longest.
@@ -42,6 +42,10 @@ impl<C: Cluster> Discipline<C> for Depth<C> {
 
     fn capacity_changed(&mut self, site: &mut Site<C>) {
         self.inner.capacity_changed(site);
+    }
+
+    fn lease_changed(&mut self, change: LeaseChange<C::Grant>, site: &Site<C>) -> bool {
+        self.inner.lease_changed(change, site)
     }
 
     fn timer(&mut self, site: &mut Site<C>) -> bool {

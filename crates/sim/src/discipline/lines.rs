@@ -4,7 +4,7 @@ use jobtrace_model::{Duration, Time};
 use rustc_hash::FxHashMap;
 
 use super::{
-    Discipline,
+    Discipline, LeaseChange,
     horizon::Horizon,
     preemption::Preemption,
     profile::Profile,
@@ -171,6 +171,12 @@ impl<C: Cluster> Discipline<C> for Lines<C> {
         self.horizon.iter_mut().for_each(|horizon| horizon.reset(site));
         self.profile.iter_mut().for_each(|profile| profile.reset(site));
         self.preemption.iter_mut().for_each(|preemption| preemption.capacity_changed(site));
+    }
+
+    fn lease_changed(&mut self, change: LeaseChange<C::Grant>, site: &Site<C>) -> bool {
+        self.forget_failures();
+        let profile = self.profile.as_mut().filter(|_| self.preemption.is_none());
+        profile.map(|profile| profile.follow(change, site)).is_some()
     }
 
     fn timer(&mut self, site: &mut Site<C>) -> bool {

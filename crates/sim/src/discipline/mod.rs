@@ -18,7 +18,7 @@ use crate::{
     JobId, Layout, Policy, Run, RunId, Site, Workload, cluster::Cluster, order::Ranker, policy::Backfill,
 };
 
-pub(crate) use booked::Kept;
+pub use booked::{Kept, LeaseChange};
 
 /// The scheduler of one domain. It keeps the queue, hears of what happens, and starts jobs through
 /// the [`Site`] that it is given.
@@ -34,6 +34,12 @@ pub trait Discipline<C: Cluster>: Send + Sync {
 
     /// The cluster has been resized, and no node is overfull.
     fn capacity_changed(&mut self, _site: &mut Site<C>) {}
+
+    /// A lease has changed what will be free. Says whether it has taken that in; if not, it will hear
+    /// of a change of capacity before its next pass.
+    fn lease_changed(&mut self, _change: LeaseChange<C::Grant>, _site: &Site<C>) -> bool {
+        false
+    }
 
     /// A time given to [`Site::wake_at`] has come. Says whether that calls for a pass.
     fn timer(&mut self, _site: &mut Site<C>) -> bool {

@@ -36,6 +36,27 @@ impl<C: Cluster> Profile<C> {
         Self { steps: vec![(Time(i64::MIN), empty.free())], moves: Vec::new() }
     }
 
+    /// An empty cluster on which all these are reserved.
+    pub fn reserving(empty: &C, reservations: impl Iterator<Item = Reservation<C>>) -> Self {
+        let (mut profile, mut changes) = (Self::new(empty), Vec::new());
+        for Reservation { job, span, total, grant } in reservations {
+            changes.extend([(span.begin, C::Amount::ZERO.minus(total)), (span.end, total)]);
+            if !C::IS_POOL {
+                profile.moves.push(Move { time: span.begin, takes: true, job, grant: grant.clone() });
+                profile.moves.push(Move { time: span.end, takes: false, job, grant });
+            }
+        }
+        profile.moves.sort_unstable_by_key(|it| (it.time, it.takes, it.job));
+        changes.sort_unstable_by_key(|(time, _)| *time);
+        let mut free = empty.free();
+        for (time, change) in changes {
+            free = free.plus(change);
+            profile.steps.pop_if(|last| last.0 == time);
+            profile.steps.push((time, free));
+        }
+        profile
+    }
+
     /// Starts afresh from the runs in progress.
     pub fn reset(&mut self, site: &Site<C>) {
         let mut runs: Vec<_> = site.running().map(|(_, run)| run).collect();

@@ -167,10 +167,14 @@ pub const KEYS: &[Key] = &[
         about: "The order of the queue, by HDeepRM's names",
         values: &[&[
             ("first", "By arrival"),
-            ("ORDER", "random, shortest, smallest, low_mem, low_mem_bw, or any other"),
+            ("shortest", "By the time asked for"),
+            ("ORDER", "random, smallest, low_mem, low_mem_bw, or any other"),
         ]],
         set: |policy, value| {
-            if same_word("first", value) { "arrival" } else { value }.parse().map(|it| policy.order = it)
+            let ours = [("first", "arrival"), ("shortest", "requested")]
+                .into_iter()
+                .find(|it| same_word(it.0, value));
+            ours.map_or(value, |it| it.1).parse().map(|it| policy.order = it)
         },
     },
     Key {

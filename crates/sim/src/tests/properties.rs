@@ -103,9 +103,9 @@ impl Dice {
 /// Every order with every backfill, `rounds` times over.
 fn check(rounds: u64, scene: fn(&mut Dice) -> Scene) {
     let rounds = rounds * std::env::var("JOBTRACE_ROUNDS").map_or(1, |times| times.parse().unwrap());
-    let orders = Order::ALL
-        .iter()
-        .filter(|it| !matches!(it, Order::Formula | Order::LowMem | Order::LowMemBw | Order::Random));
+    let orders = Order::ALL.iter().filter(|it| {
+        !matches!(it, Order::Formula | Order::Requested | Order::LowMem | Order::LowMemBw | Order::Random)
+    });
     let pairs =
         orders.flat_map(|order| ["block", "skip", "easy", "3", "conservative"].map(|it| (order.name(), it)));
     let pairs: Vec<_> = pairs.collect();

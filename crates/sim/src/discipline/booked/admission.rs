@@ -1,8 +1,12 @@
 //! Whether a lease can be promised, and where and when.
 
 use jobtrace_model::{Duration, Span, Time, job};
+use rustc_hash::FxHashSet;
 
-use super::{Booked, Booking, Kept};
+use super::{
+    Booked, Kept, LeaseChange,
+    bookings::{Booking, overlap},
+};
 use crate::{JobId, Site, cluster::Cluster, discipline::profile::Profile, lease::Lease};
 
 /// After so many changes of a group's capacity within one lease's window, the rest counts as closed.
@@ -19,8 +23,14 @@ fn length_of<C: Cluster>(job: JobId, site: &Site<C>) -> Duration {
     site.workload.granted(job, length).unwrap_or(length).max(Duration(1))
 }
 
-fn overlap(left: Span, right: Span) -> bool {
-    left.begin < right.end && right.begin < left.end
+/// A change to the bookings that is being tried out.
+#[derive(Default)]
+struct Draft<G> {
+    /// The numbers of those that do not count.
+    without: FxHashSet<u32>,
+    /// Those that give way for good.
+    dropped: Vec<Booking<G>>,
+    added: Vec<Booking<G>>,
 }
 
 impl<C: Cluster> Booked<C> {
@@ -41,95 +51,97 @@ impl<C: Cluster> Booked<C> {
         if window.length() < length {
             return Err("its deadline leaves less time than it asks for");
         }
-        let mut bookings = self.bookings.clone();
-        let found = [true, false]
-            .into_iter()
-            .find_map(|spare_jobs| self.find(job, length, window, &bookings, spare_jobs, site));
-        match found {
-            Some(booking) => bookings.push(booking),
+        let mut draft = Draft::default();
+        match [true, false].into_iter().find_map(|spare| self.find(job, length, window, &draft, spare, site))
+        {
+            Some(booking) => draft.added.push(booking),
             None => {
-                bookings = self.displace(job, length, window, site).ok_or(match lease.deadline {
+                draft = self.displace(job, length, window, site).ok_or(match lease.deadline {
                     Some(_) => "there was no room for it before its deadline",
                     None => "there was no room for it at the time that it asked for",
                 })?
             }
         }
-        for booking in &bookings {
-            if !self.bookings.iter().any(|old| (old.job, old.span) == (booking.job, booking.span)) {
-                let time = if booking.run.is_some() { booking.span.end } else { booking.span.begin };
-                Some(time).filter(|time| *time > site.now).into_iter().for_each(|time| site.wake_at(time));
-            }
+        for booking in draft.dropped {
+            self.tell(LeaseChange::Lifted(&Kept::of(&booking, site)), site);
+            self.bookings.cancel(&booking);
         }
-        self.bookings = bookings;
+        for booking in draft.added {
+            let time = if booking.run.is_some() { booking.span.end } else { booking.span.begin };
+            if time > site.now {
+                site.wake_at(time);
+            }
+            if booking.run.is_none() {
+                self.tell(LeaseChange::Kept(&Kept::of(&booking, site)), site);
+            }
+            self.bookings.add(booking);
+        }
         Ok(())
     }
 
-    /// All bookings, once the preemptible deadline leases have made room for `job`.
+    /// The change by which the preemptible deadline leases make room for `job`.
     fn displace(
         &mut self,
         job: JobId,
         length: Duration,
         window: Span,
         site: &mut Site<C>,
-    ) -> Option<Vec<Booking<C::Grant>>> {
-        let is_movable = |booking: &Booking<_>| {
-            site.workload
-                .lease(booking.job)
-                .is_some_and(|lease| lease.is_preemptible && lease.deadline.is_some())
-                && overlap(booking.span, window)
-                && self.bookings.iter().filter(|other| other.job == booking.job).count() == 1
+    ) -> Option<Draft<C::Grant>> {
+        let is_movable = |booking: &&Booking<_>| {
+            let lease = site.workload.lease(booking.job);
+            lease.is_some_and(|lease| lease.is_preemptible && lease.deadline.is_some())
+                && !self.bookings.will_suspend(booking.job)
         };
-        let (movable, mut bookings): (Vec<_>, Vec<_>) = self.bookings.iter().cloned().partition(is_movable);
-        let new = self.find(job, length, window, &bookings, false, site).filter(|_| !movable.is_empty())?;
+        // Those that run come first, and so have the first claim to stay.
+        let movable: Vec<_> = self.bookings.during(window).filter(is_movable).cloned().collect();
+        if movable.is_empty() {
+            return None;
+        }
+        let mut draft = Draft { without: movable.iter().map(|it| it.number).collect(), ..Draft::default() };
+        let new = self.find(job, length, window, &draft, false, site)?;
         let from = new.span.begin;
-        bookings.push(new);
+        draft.added.push(new);
         let mut moved = Vec::new();
-        // Those that run have the first claim to stay, and all that stay come before any that moves.
-        let (running, waiting): (Vec<_>, Vec<_>) =
-            movable.into_iter().partition(|booking| booking.run.is_some());
-        for old in running.into_iter().chain(waiting) {
-            if self.is_clear(&old, &bookings, site) {
-                bookings.push(old);
-                continue;
+        for old in movable {
+            if self.is_clear(&old, &draft, site) {
+                draft.without.remove(&old.number);
+            } else if old.run.is_some() {
+                let rest = if site.policy.restart { length_of(old.job, site) } else { old.span.end - from };
+                moved.push((old.job, rest + site.policy.cost.of(site.need_of(old.job)), from));
+                draft.added.push(Booking { span: Span { end: from, ..old.span }, ..old });
+            } else {
+                moved.push((old.job, old.span.length(), site.now));
+                draft.dropped.push(old);
             }
-            let mut rest = old.span.length();
-            if old.run.is_some() {
-                rest = if site.policy.restart { length_of(old.job, site) } else { old.span.end - from };
-                rest = rest + site.policy.cost.of(site.need_of(old.job));
-                bookings.push(Booking { span: Span { end: from, ..old.span }, ..old.clone() });
-            }
-            moved.push((old.job, rest, if old.run.is_some() { from } else { site.now }));
         }
         moved.sort_by_key(|(job, ..)| site.workload.lease(*job).map(|lease| lease.deadline));
         for (job, rest, not_before) in moved {
             let lease = site.workload.lease(job)?;
             let window = Span { begin: lease.earliest.max(not_before), end: lease.deadline? };
-            bookings.push(self.find(job, rest, window, &bookings, false, site)?);
+            let booking = self.find(job, rest, window, &draft, false, site)?;
+            draft.added.push(booking);
         }
-        Some(bookings)
+        Some(draft)
     }
 
-    /// What cannot be had at some time in `window`: `bookings`, capacity that is out of service, and what
+    /// What cannot be had at some time in `window`: bookings, capacity that is out of service, and what
     /// running jobs have a right to. That of preemptible ones counts only if they are to be spared.
     fn holds(
         &self,
         window: Span,
-        bookings: &[Booking<C::Grant>],
+        draft: &Draft<C::Grant>,
         spare_jobs: bool,
         site: &Site<C>,
     ) -> Vec<Kept<C::Grant>> {
         let mut holds = Vec::new();
-        let mut hold = |span: Span, job: JobId, grant: &C::Grant| {
+        let mut hold = |span: Span, total, grant: &C::Grant| {
             if overlap(span, window) {
-                holds.push(Kept {
-                    span,
-                    total: site.need_of(job).total,
-                    grant: grant.clone(),
-                    has_begun: false,
-                });
+                let number = holds.len() as u32;
+                holds.push(Kept { number, span, total, grant: grant.clone(), has_begun: false });
             }
         };
-        bookings.iter().for_each(|booking| hold(booking.span, booking.job, &booking.grant));
+        let standing = self.bookings.during(window).filter(|it| !draft.without.contains(&it.number));
+        standing.chain(&draft.added).for_each(|it| hold(it.span, site.need_of(it.job).total, &it.grant));
         for (_, run) in site.running().filter(|(_, run)| site.workload.lease(run.job).is_none()) {
             let carried = site.ledger().carried(run.job);
             let granted = site.workload.granted(run.job, site.length(run.job));
@@ -137,7 +149,8 @@ impl<C: Cluster> Booked<C> {
                 run.promised.max(run.start + carried.debt + (granted - carried.done))
             });
             if spare_jobs || !gives_way(run.job, site) {
-                hold(Span { begin: site.now, end: end.max(site.now + Duration(1)) }, run.job, &run.grant);
+                let span = Span { begin: site.now, end: end.max(site.now + Duration(1)) };
+                hold(span, site.need(run.request).total, &run.grant);
             }
         }
         for (place, (group, _)) in site.layout.domains[site.domain as usize].groups.iter().enumerate() {
@@ -147,7 +160,7 @@ impl<C: Cluster> Booked<C> {
                     if changes < MOST_CHANGES { group.state_at(begin) } else { (0, 0, Time::NEVER) };
                 if (nodes, percent) != (group.count, 100) {
                     let (total, grant) = self.empty.withheld(place, nodes, percent);
-                    holds.push(Kept { span: Span { begin, end }, total, grant, has_begun: false });
+                    hold(Span { begin, end }, total, &grant);
                 }
                 begin = end;
                 if begin >= window.end {
@@ -155,7 +168,6 @@ impl<C: Cluster> Booked<C> {
                 }
             }
         }
-        holds.sort_by_key(|hold| hold.span.begin);
         holds
     }
 
@@ -165,30 +177,24 @@ impl<C: Cluster> Booked<C> {
         job: JobId,
         length: Duration,
         window: Span,
-        bookings: &[Booking<C::Grant>],
+        draft: &Draft<C::Grant>,
         spare_jobs: bool,
         site: &mut Site<C>,
     ) -> Option<Booking<C::Grant>> {
-        let mut profile = Profile::new(&self.empty);
-        for (number, hold) in self.holds(window, bookings, spare_jobs, site).iter().enumerate() {
-            profile.reserve(&hold.reservation(number, &self.empty));
-        }
+        let holds = self.holds(window, draft, spare_jobs, site);
+        let profile = Profile::reserving(&self.empty, holds.iter().map(|it| it.reservation(&self.empty)));
         let Site { workload, layout, policy, domain, .. } = *site;
         let (cluster, shared) = (&mut self.empty, &mut *site.shared);
         let mut then = Site { now: window.begin, cluster, workload, layout, policy, domain, shared };
         let reservation = profile.earliest(job, length, window.end - length + Duration(1), &mut then)?;
-        Some(Booking { job, span: reservation.span, grant: reservation.into_grant(&mut then), run: None })
+        let (span, grant) = (reservation.span, reservation.into_grant(&mut then));
+        Some(Booking { number: self.bookings.next_number(), job, span, grant, run: None })
     }
 
-    /// Whether `booking` can stay as it is beside `others`.
-    fn is_clear(
-        &mut self,
-        booking: &Booking<C::Grant>,
-        others: &[Booking<C::Grant>],
-        site: &Site<C>,
-    ) -> bool {
+    /// Whether `booking` can stay as it is.
+    fn is_clear(&mut self, booking: &Booking<C::Grant>, draft: &Draft<C::Grant>, site: &Site<C>) -> bool {
         let span = Span { begin: booking.span.begin.max(site.now), ..booking.span };
-        let holds = self.holds(span, others, false, site);
+        let holds = self.holds(span, draft, false, site);
         holds.iter().map(|hold| hold.span.begin.max(span.begin)).all(|time| {
             let at_once = || holds.iter().filter(|hold| (hold.span.begin..hold.span.end).contains(&time));
             at_once().for_each(|hold| self.empty.take(&hold.grant));

@@ -2,6 +2,7 @@
 //! arrives, and then starts on time whatever must give way. The discipline plans around both.
 
 mod admission;
+mod bookings;
 
 use jobtrace_model::{Span, Time};
 
@@ -10,10 +11,13 @@ use super::{
     profile::{Profile, Reservation},
 };
 use crate::{JobId, Need, Run, RunId, Site, cluster::Cluster};
+use bookings::{Booking, Bookings};
 
 /// Resources that no waiting job may count on for a span.
 #[derive(Clone, Debug)]
-pub(crate) struct Kept<G> {
+pub struct Kept<G> {
+    /// No two in one profile have the same.
+    number: u32,
     span: Span,
     total: [i64; 3],
     grant: G,
@@ -21,9 +25,27 @@ pub(crate) struct Kept<G> {
     has_begun: bool,
 }
 
+/// What a lease does to the resources that will be free.
+pub enum LeaseChange<'a, G> {
+    /// These are kept from now on.
+    Kept(&'a Kept<G>),
+    /// These are kept no longer.
+    Lifted(&'a Kept<G>),
+    /// This run holds them until its promise.
+    Started(&'a Run<G>),
+    /// This run holds them no longer, and had this promise.
+    Left(&'a Run<G>, Time),
+}
+
 impl<G: Clone> Kept<G> {
-    /// As the reservation of a job that there is not, so that no two share a name.
-    fn reservation<C: Cluster<Grant = G>>(&self, number: usize, cluster: &C) -> Reservation<C> {
+    /// Bookings take the even numbers, which leaves the odd ones to maintenance.
+    fn of<C: Cluster<Grant = G>>(booking: &Booking<G>, site: &Site<C>) -> Self {
+        let (total, grant) = (site.need_of(booking.job).total, booking.grant.clone());
+        Self { number: booking.number.wrapping_mul(2), span: booking.span, total, grant, has_begun: false }
+    }
+
+    /// As the reservation of a job that there is not.
+    fn reservation<C: Cluster<Grant = G>>(&self, cluster: &C) -> Reservation<C> {
         let need = Need {
             total: self.total,
             size: 0.0,
@@ -33,7 +55,7 @@ impl<G: Clone> Kept<G> {
             ways: Default::default(),
         };
         Reservation {
-            job: JobId(u32::MAX - number as u32),
+            job: JobId(u32::MAX - self.number),
             span: self.span,
             total: cluster.total(&need),
             grant: self.grant.clone(),
@@ -44,8 +66,8 @@ impl<G: Clone> Kept<G> {
 impl<C: Cluster> Profile<C> {
     /// Adds what is kept in the domain of `site`.
     pub fn keep(&mut self, site: &Site<C>) {
-        for (number, kept) in site.shared.kept.get(site.domain as usize).into_iter().flatten().enumerate() {
-            let reservation = kept.reservation(number, site.cluster);
+        for kept in site.shared.kept.get(site.domain as usize).into_iter().flatten() {
+            let reservation = kept.reservation(site.cluster);
             self.reserve(&reservation);
             if kept.has_begun {
                 self.begin(&reservation);
@@ -54,24 +76,23 @@ impl<C: Cluster> Profile<C> {
             }
         }
     }
-}
 
-/// A lease's right to resources.
-#[derive(Clone, Debug)]
-struct Booking<G> {
-    job: JobId,
-    span: Span,
-    grant: G,
-    /// Its run, once that has started.
-    run: Option<RunId>,
+    pub fn follow(&mut self, change: LeaseChange<C::Grant>, site: &Site<C>) {
+        self.advance(site.now);
+        match change {
+            LeaseChange::Kept(kept) => self.reserve(&kept.reservation(site.cluster)),
+            LeaseChange::Lifted(kept) => self.lift(&kept.reservation(site.cluster)),
+            LeaseChange::Started(run) => self.add_running(run, site),
+            LeaseChange::Left(run, promised) => self.remove_running(run, promised, site),
+        }
+    }
 }
 
 pub(super) struct Booked<C: Cluster> {
     inner: Box<dyn Discipline<C>>,
     /// The cluster with nothing on it and all of it in service.
     empty: C,
-    /// A lease that will be suspended has two: the one that it runs on, and the one for its rest.
-    bookings: Vec<Booking<C::Grant>>,
+    bookings: Bookings<C::Grant>,
     /// From this time on, what the inner discipline knows of the bookings and windows is out of date.
     stale_from: Time,
 }
@@ -80,25 +101,26 @@ const AT_ONCE: Time = Time(i64::MIN);
 
 impl<C: Cluster> Booked<C> {
     pub fn new(inner: Box<dyn Discipline<C>>, empty: &C) -> Self {
-        Self { inner, empty: empty.clone(), bookings: Vec::new(), stale_from: AT_ONCE }
+        Self { inner, empty: empty.clone(), bookings: Bookings::default(), stale_from: AT_ONCE }
+    }
+
+    /// Tells the inner discipline of one change, unless it must hear of everything afresh.
+    fn tell(&mut self, change: LeaseChange<C::Grant>, site: &Site<C>) {
+        if self.stale_from <= site.now || !self.inner.lease_changed(change, site) {
+            self.stale_from = AT_ONCE;
+        }
     }
 
     /// Tells the inner discipline what is kept, and makes it plan afresh.
     fn publish(&mut self, site: &mut Site<C>) {
-        let waiting = self.bookings.iter().filter(|booking| booking.run.is_none());
-        let kept = |it: &Booking<_>| Kept {
-            span: it.span,
-            total: site.need_of(it.job).total,
-            grant: C::Grant::clone(&it.grant),
-            has_begun: false,
-        };
-        let mut all: Vec<_> = waiting.map(kept).collect();
+        let mut all: Vec<_> = self.bookings.coming().map(|booking| Kept::of(booking, site)).collect();
         self.stale_from = Time::NEVER;
         for (place, (group, _)) in site.layout.domains[site.domain as usize].groups.iter().enumerate() {
             let group = &site.workload.platform.groups[*group];
             for window in group.maintenance.iter().filter(|window| window.end > site.now) {
                 let (total, grant) = self.empty.withheld(place, 0, 100);
-                all.push(Kept { span: *window, total, grant, has_begun: window.begin <= site.now });
+                let number = 2 * all.len() as u32 + 1;
+                all.push(Kept { number, span: *window, total, grant, has_begun: window.begin <= site.now });
             }
             self.stale_from = self.stale_from.min(group.maintenance_at(site.now).1);
         }
@@ -110,25 +132,16 @@ impl<C: Cluster> Booked<C> {
 
     /// Suspends the leases whose first booking is over, and starts those whose time has come.
     fn honor(&mut self, site: &mut Site<C>) {
-        let now = site.now;
-        let is_resumed =
-            |job: JobId, all: &[Booking<_>]| all.iter().any(|it| it.job == job && it.run.is_none());
-        while let Some(at) = self
-            .bookings
-            .iter()
-            .position(|it| it.run.is_some() && it.span.end <= now && is_resumed(it.job, &self.bookings))
-        {
-            self.bookings.remove(at).run.into_iter().for_each(|run| _ = site.preempt(run));
-            self.stale_from = AT_ONCE;
+        while let Some(id) = self.bookings.take_suspended(site.now) {
+            let run = site.preempt(id);
+            self.tell(LeaseChange::Left(&run, run.promised), site);
         }
-        for at in 0..self.bookings.len() {
-            let Booking { job, span, run: None, .. } = self.bookings[at] else { continue };
-            if span.begin <= now {
-                let grant = self.bookings[at].grant.clone();
-                self.clear(&grant, site);
-                self.bookings[at].run = Some(site.start(job, grant));
-                self.stale_from = AT_ONCE;
-            }
+        while let Some(booking) = self.bookings.take_starting(site.now) {
+            self.tell(LeaseChange::Lifted(&Kept::of(&booking, site)), site);
+            self.clear(&booking.grant, site);
+            let id = site.start(booking.job, booking.grant.clone());
+            self.tell(LeaseChange::Started(site.ledger().run(id)), site);
+            self.bookings.add(Booking { run: Some(id), ..booking });
         }
     }
 
@@ -164,9 +177,8 @@ impl<C: Cluster> Booked<C> {
 impl<C: Cluster> Discipline<C> for Booked<C> {
     fn arrive(&mut self, job: JobId, site: &mut Site<C>) {
         let Some(lease) = site.workload.lease(job) else { return self.inner.arrive(job, site) };
-        match self.admit(job, lease, site) {
-            Ok(()) => self.stale_from = AT_ONCE,
-            Err(reason) => site.refuse(job, reason),
+        if let Err(reason) = self.admit(job, lease, site) {
+            site.refuse(job, reason);
         }
     }
 
@@ -174,15 +186,19 @@ impl<C: Cluster> Discipline<C> for Booked<C> {
         if site.workload.lease(run.job).is_none() {
             return self.inner.left(id, run, site);
         }
-        self.bookings.retain(|booking| booking.job != run.job);
-        self.stale_from = AT_ONCE;
+        self.tell(LeaseChange::Left(run, run.promised), site);
+        if let Some(rest) = self.bookings.end(run.job) {
+            self.tell(LeaseChange::Lifted(&Kept::of(&rest, site)), site);
+        }
     }
 
     fn promise_moved(&mut self, id: RunId, before: Time, site: &mut Site<C>) {
-        match site.workload.lease(site.ledger().run(id).job) {
-            Some(_) => self.stale_from = AT_ONCE,
-            None => self.inner.promise_moved(id, before, site),
+        let run = site.ledger().run(id);
+        if site.workload.lease(run.job).is_none() {
+            return self.inner.promise_moved(id, before, site);
         }
+        self.tell(LeaseChange::Left(run, before), site);
+        self.tell(LeaseChange::Started(run), site);
     }
 
     fn capacity_changed(&mut self, _: &mut Site<C>) {
@@ -190,8 +206,7 @@ impl<C: Cluster> Discipline<C> for Booked<C> {
     }
 
     fn timer(&mut self, site: &mut Site<C>) -> bool {
-        let is_due = |booking: &Booking<_>| if booking.run.is_some() { booking.span.end } else { booking.span.begin } <= site.now;
-        self.bookings.iter().any(is_due) | self.inner.timer(site)
+        self.bookings.are_due(site.now) | self.inner.timer(site)
     }
 
     fn pass(&mut self, site: &mut Site<C>) {
@@ -205,7 +220,7 @@ impl<C: Cluster> Discipline<C> for Booked<C> {
     }
 
     fn waiting(&self) -> usize {
-        self.inner.waiting() + self.bookings.iter().filter(|booking| booking.run.is_none()).count()
+        self.inner.waiting() + self.bookings.coming().len()
     }
 
     /// Leases stay, since they were accepted with the capacity to come in view.

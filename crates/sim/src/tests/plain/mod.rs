@@ -217,7 +217,9 @@ impl Plain<'_> {
         let (n, w) = (job.size, (self.now - job.submit) as f64 / 1e6);
         let s = libm::log10(((job.submit - self.jobs[0].submit) as f64 / 1e6).max(0.1));
         match order.order {
-            Order::LowMem | Order::LowMemBw | Order::Random => unreachable!("no scene has this order"),
+            Order::Requested | Order::LowMem | Order::LowMemBw | Order::Random => {
+                unreachable!("no scene has this order")
+            }
             Order::Arrival | Order::Formula => 0.0,
             Order::Shortest => run.map_or(self.length(id), |run| run.end - self.now) as f64,
             Order::Longest => -r,
