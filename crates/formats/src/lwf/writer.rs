@@ -181,6 +181,12 @@ fn whole_numbers(table: &Table, name: &str) -> Option<Column> {
     }
 }
 
+/// The length that follows `field` in a cell of `swf_original`.
+fn logged_length(cell: &str, field: &str) -> Option<Duration> {
+    let text = cell.split(' ').find_map(|word| word.strip_prefix(field))?;
+    Unit::Duration.parse(text.as_bytes()).filter(|raw| *raw >= 0).map(Duration)
+}
+
 /// The columns of a trace, each with its place in a lease.
 struct Jobs<'a> {
     table: &'a Table,
@@ -188,6 +194,9 @@ struct Jobs<'a> {
     states: States,
     times: [Values<'a, Time>; 2],
     lengths: [Values<'a, Duration>; 4],
+    /// The wait and run time that SWF gives a cancelled job which we take never to have run. Haizea's
+    /// converter makes a lease of it, and so do we; its extras say that it has no run.
+    logged: (Text, Vec<[Option<Duration>; 2]>),
     held: [Values<'a, i64>; 3],
     requested_cpus: Values<'a, Milli>,
     parts: [Values<'a, i64>; 2],
@@ -218,6 +227,8 @@ impl<'a> Jobs<'a> {
 
         let shapes = table.text(job::SHAPES);
         let sets = shapes.words().map(Shape::parse_list).collect::<Result<_>>()?;
+        let originals = table.text(job::SWF_ORIGINAL);
+        let logged = originals.words().map(|word| ["3=", "4="].map(|it| logged_length(word, it))).collect();
         // LWF always states these two, and a trace that does not has nothing to lose by that.
         let kept = |name: &str| has(name) || ![job::INSTANCES.name, job::PREEMPTIBLE.name].contains(&name);
         let implied =
@@ -249,6 +260,7 @@ impl<'a> Jobs<'a> {
             times: [job::SUBMIT, job::START].map(|key| table.values(key)),
             lengths: [job::RUNTIME, job::ELAPSED, job::TIME_LIMIT, job::CPU_TIME]
                 .map(|key| table.values(key)),
+            logged: (originals, logged),
             held: Resource::ALL.map(|resource| resource.held(table)),
             requested_cpus: table.values(job::REQUESTED_CPUS),
             parts: [job::INSTANCES, job::NODES].map(|key| table.values(key)),
@@ -269,7 +281,11 @@ impl<'a> Jobs<'a> {
     }
 
     fn length(&self, row: usize) -> Option<Duration> {
-        self.lengths[0].get(row).or(self.lengths[1].get(row))
+        self.lengths[0].get(row).or(self.lengths[1].get(row)).or_else(|| self.logged(row)[1])
+    }
+
+    fn logged(&self, row: usize) -> [Option<Duration>; 2] {
+        self.logged.0.code(row).map_or([None; 2], |code| self.logged.1[code as usize])
     }
 
     /// Makes `lease` that of a row; `false` if the row cannot be one.
@@ -292,8 +308,8 @@ impl<'a> Jobs<'a> {
         lease.deadline = self.leases.deadline(row);
         (lease.duration, lease.ran) = (Some(duration), length.or(Some(duration)));
         lease.preemptible = self.preemptible.get(row).or(Some(false));
-        lease.wait =
-            self.times[1].get(row).map(|start| start - arrival).filter(|wait| *wait >= Duration::ZERO);
+        let wait = self.times[1].get(row).map(|start| start - arrival).or_else(|| self.logged(row)[0]);
+        lease.wait = wait.filter(|wait| *wait >= Duration::ZERO);
         lease.cpu_time = self.lengths[3].get(row);
         lease.sets.clear();
         if let Some(code) = self.shapes.0.code(row) {

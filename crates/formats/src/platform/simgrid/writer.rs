@@ -52,13 +52,15 @@ pub fn write(platform: &Platform, hosts: Option<Hosts>, out: &mut dyn Write) -> 
         notes.add(format!("a link that is not stated gets {bandwidth} and {latency}"));
     }
 
+    // HDeepRM's hosts only talk to the master. Others need routes among themselves, which SimGrid then finds.
+    let (between, routing) = if detailed { ("Full", "Full") } else { ("Floyd", "DijkstraCache") };
     let mut out = BufWriter::with_capacity(64 << 10, out);
     write!(
         out,
         r#"<?xml version="1.0" encoding="utf-8"?>
 <!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
 <platform version="4.1">
-  <zone id="main" routing="Full">
+  <zone id="main" routing="{between}">
     <zone id="master" routing="None">
       <host id="{MASTER}" speed="1Gf">
         <prop id="wattage_per_state" value="0.0:0.0"/>
@@ -68,8 +70,6 @@ pub fn write(platform: &Platform, hosts: Option<Hosts>, out: &mut dyn Write) -> 
     )?;
     let zones = platform.zones();
     let mut writer = ZoneWriter { resource, hosts, powered: platform.states_power(), nodes: 0, cores: 0 };
-    // HDeepRM's hosts only talk to the master. Others need routes among themselves, which SimGrid then finds.
-    let routing = if detailed { "Full" } else { "DijkstraCache" };
     for (number, (zone, groups)) in zones.iter().enumerate() {
         writeln!(
             out,
