@@ -34,6 +34,7 @@ pub const FORMATS: &[Format] = &[
     crate::pai::SIMULATOR,
     crate::evalys::FORMAT,
     crate::batsim::POWER,
+    crate::busy_nodes::FORMAT,
     crate::csv::FORMAT,
     crate::swf::FORMAT,
     crate::lwf::TEXT,
@@ -251,7 +252,14 @@ impl Format {
                 Err(Error::usage(format!("{} has fixed columns", self.name))
                     .hint("leave out --columns, or write CSV"))
             }
-            _ => self.write_table(&trace.job_table(columns)?, out).map(|()| Notes::default()),
+            _ => {
+                let mut notes = Notes::default();
+                if *trace.power != Default::default() {
+                    notes
+                        .add(format!("{} holds no power states or measured energy; Parquet does", self.name));
+                }
+                self.write_table(&trace.job_table(columns)?, out).map(|()| notes)
+            }
         }
     }
 

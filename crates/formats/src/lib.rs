@@ -4,6 +4,7 @@ mod acme;
 pub mod arrow;
 mod batsim;
 mod borg;
+mod busy_nodes;
 mod cells;
 mod csv;
 mod delimited;

@@ -213,7 +213,16 @@ impl Comparison {
                 table.set(name, Column::floats(summaries().map(share)));
             }
         }
-        table
+        let energy = [
+            ("kwh", Column::floats(summaries().map(|it| Some(it.energy?.kwh())))),
+            ("edp", Column::floats(summaries().map(|it| Some(it.energy?.delay_product())))),
+            ("saved_kwh", Column::floats(summaries().map(|it| it.sleep?.saved_kwh))),
+            ("wake_ups", Column::of(summaries().map(|it| Some(it.sleep?.wake_ups as i64)))),
+            ("added_wait", Column::of(summaries().map(|it| it.sleep?.added_wait))),
+        ];
+        let known =
+            energy.into_iter().filter(|(_, column)| (0..column.len()).any(|row| column.is_known(row)));
+        known.fold(table, |table, (name, column)| table.with(name, column))
     }
 
     /// A list of the summaries, each with the name of its trace.

@@ -1,5 +1,6 @@
 //! The tables that describe a trace. A new kind is one file, and one line in [`TABLES`].
 
+mod ces;
 mod concentration;
 mod cumulative_wait;
 mod cycle;
@@ -21,6 +22,7 @@ use jobtrace_model::{Column, Error, Notes, Result, Table, Trace};
 
 use crate::{ledger::Counted, stays::Stays};
 
+pub use ces::{ces, ces_summary};
 pub use concentration::concentration;
 pub use cumulative_wait::cumulative_wait;
 pub use cycle::cycle;
@@ -67,6 +69,8 @@ pub const TABLES: &[TableKind] = &[
     helios::monthly::UTILIZATION,
     energy::ENERGY,
     energy::NODE_STATES,
+    ces::SERIES,
+    ces::SUMMARY,
     leases::KIND,
 ];
 

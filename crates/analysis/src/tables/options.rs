@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use jobtrace_model::{Duration, Error, Intervals, Resource, Result};
+use jobtrace_model::{Duration, Error, Intervals, Resource, Result, ces};
 
 use super::{TABLES, TableKind};
 use crate::Every;
@@ -47,6 +47,9 @@ pub struct TableOptions {
     /// Stop after so many periods
     #[arg(long, value_name = "N")]
     pub max_periods: Option<usize>,
+    /// The settings of CES: one of the paper's clusters, keys, or both, as in philly,buffer=10 [default: saturn]
+    #[arg(long, value_name = "SETTINGS")]
+    pub ces: Option<ces::Settings>,
     /// Shorter run times count as this in a bounded slowdown, in place of 10 s.
     #[arg(skip)]
     pub slowdown_bound: Option<Duration>,
@@ -108,6 +111,7 @@ impl TableOptions {
             ("draws", self.draws.is_some()),
             ("max-jobs", self.max_jobs.is_some()),
             ("max-periods", self.max_periods.is_some()),
+            ("ces", self.ces.is_some()),
         ];
         let heeds = |kind: &TableKind, flag| kind.options.contains(&flag);
         match given.into_iter().find(|(flag, given)| *given && !kinds.iter().any(|it| heeds(it, *flag))) {
