@@ -4,6 +4,7 @@
 //! asked for; see `docs/architecture.md`.
 
 mod analyzing;
+mod converting;
 mod drawing;
 mod reading;
 mod replaying;
