@@ -187,6 +187,15 @@ impl Format {
                     "`jobtrace list formats` shows what can be read; unpack a zip or tar archive first, and save a workbook as CSV",
                 )
             }
+            None if options.map.is_empty()
+                && options.fields.is_none()
+                && crate::platform::recognizes(head) =>
+            {
+                refuse(
+                    "this seems to describe a machine, not jobs",
+                    "show it with `jobtrace platform FILE`, or give it with a log as --platform FILE; if its rows are jobs, pass --from csv",
+                )
+            }
             None => Ok(&csv::FORMAT),
         }
     }

@@ -310,6 +310,16 @@ impl Jobs {
             run_until_last_time(&mut trace, |elapsed| elapsed.is_none());
         }
         trace.jobs.sort_columns(job::position);
+        let submit = trace.jobs.values(job::SUBMIT);
+        let edges = submit.known().next().zip(submit.known().next_back());
+        if let Some((first, last)) = edges
+            && let years @ 50.. = (last - first).0.saturating_abs() / (365 * Duration::DAY.0)
+            && trace.clock().is_relative()
+        {
+            trace.notes.add(format!(
+                "the submit times span {years} years; if they are not in that unit, give theirs, as in --map submit=arrival:us"
+            ));
+        }
         Ok(trace)
     }
 }

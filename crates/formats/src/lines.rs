@@ -1,11 +1,11 @@
 //! Logs whose records are no table, and so are read by code of their own.
 
-use jobtrace_model::{Error, Result, TableBuilder, Time, Trace, Unit};
+use jobtrace_model::{Error, Kind, Result, TableBuilder, Time, Trace, Unit, job};
 
 use crate::{
     ParseOptions, Source,
-    cells::{Dates, Form, parse_digits},
-    delimited::{self, Gatherer, Layout, Row},
+    cells::{Dates, Form, NumberStyle, parse_digits},
+    delimited::{self, Gatherer, Layout, Row, infer},
     jobs::Jobs,
 };
 
@@ -20,7 +20,15 @@ pub(crate) fn read<F: FnMut(&Row, &mut Jobs) -> Result<()> + Clone + Send + Sync
     jobs.saw(form, 0);
     let add = prepare(&mut jobs);
     let (Lines { jobs, .. }, notes) = delimited::parse(source, layout, Lines { jobs, add }, options)?;
-    jobs.finish(notes)
+    let mut trace = jobs.finish(notes)?;
+    let kept = trace
+        .jobs
+        .columns()
+        .filter(|(name, column)| job::field(name).is_none() && column.kind() == Kind::Text);
+    let kept: Vec<_> =
+        kept.map(|(name, column)| (name.to_owned(), infer(column, NumberStyle::default()))).collect();
+    kept.into_iter().for_each(|(name, column)| trace.jobs.set(&name, column));
+    Ok(trace)
 }
 
 #[derive(Clone)]

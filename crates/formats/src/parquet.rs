@@ -35,6 +35,9 @@ pub(crate) const FORMAT: Format = Format {
 
 const ROWS_IN_GROUP: usize = 1 << 20;
 const ROWS_IN_BATCH: usize = 1 << 13;
+/// Past this many rows, a file may have at most so many for each of its bytes.
+const FREE_ROWS: usize = 4_000_000;
+const MOST_ROWS_IN_BYTE: usize = 10;
 
 pub(crate) fn recognizes(head: &[u8]) -> bool {
     head.starts_with(b"PAR1")
@@ -100,14 +103,20 @@ pub(crate) fn read_table(
     let about = About::from_metadata(&schema)?;
     let rows = usize::try_from(rows)
         .ok()
-        .filter(|rows| *rows <= Trace::MOST_JOBS)
-        .ok_or_else(|| damaged("too many rows"))?;
+        .filter(|rows| *rows <= Trace::MOST_JOBS.min(FREE_ROWS + MOST_ROWS_IN_BYTE * bytes.len()))
+        .ok_or_else(|| {
+            Error::input(format!("{} bytes claim to hold {rows} rows, which no log does", bytes.len()))
+                .hint("if it is one all the same, write it as CSV")
+        })?;
     let column = |at: usize| {
-        let mut gathered = Gathered::new(schema.field(at));
+        let (mut gathered, mut left) = (Gathered::new(schema.field(at)), rows);
         let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(bytes.clone(), metadata.clone());
         let only = ProjectionMask::roots(builder.parquet_schema(), [at]);
         for batch in builder.with_projection(only).with_batch_size(ROWS_IN_BATCH).build().map_err(damaged)? {
-            batch.map_err(damaged)?.columns().iter().for_each(|array| gathered.add(array));
+            let batch = batch.map_err(damaged)?;
+            left =
+                left.checked_sub(batch.num_rows()).ok_or_else(|| damaged("it has more rows than it says"))?;
+            batch.columns().iter().for_each(|array| gathered.add(array));
         }
         Ok(gathered)
     };

@@ -1,6 +1,6 @@
 //! Building a table row by row. A column that is never set costs nothing.
 
-use std::sync::Arc;
+use std::{collections::TryReserveError, sync::Arc};
 
 use crate::{
     Clock, Column, Key, Kind, Numbers, Quantity, Table, TextBuilder, Unit, column::UNKNOWN, decimal,
@@ -145,6 +145,23 @@ impl TableBuilder {
             ours.text.drain_from(self.rows, &mut theirs.text);
         }
         self.rows += std::mem::take(&mut piece.rows);
+    }
+
+    /// Makes room for the rows of `piece`, so that a lack of memory is an error and not the end of the process.
+    pub fn make_room(&mut self, piece: &mut Self) -> Result<(), TryReserveError> {
+        fn reserve<T>(cells: &mut Vec<T>, more: &[T], rows: usize) -> Result<(), TryReserveError> {
+            cells.try_reserve(if more.is_empty() {
+                0
+            } else {
+                (rows + more.len()).saturating_sub(cells.len())
+            })
+        }
+        for (ours, theirs) in self.columns.iter_mut().zip(&mut piece.columns) {
+            reserve(&mut ours.numbers, &theirs.numbers, self.rows)?;
+            reserve(&mut ours.floats, &theirs.floats, self.rows)?;
+            reserve(ours.text.codes(), theirs.text.codes(), self.rows)?;
+        }
+        Ok(())
     }
 
     /// Makes room for about `rows` rows in all, in the columns that are in use. Room that cannot be

@@ -2,6 +2,9 @@
 
 use crate::{Error, Platform, Result};
 
+/// As in DNS.
+const LONGEST_NAME: usize = 253;
+
 /// The names in a host list, in order.
 ///
 /// ```
@@ -19,6 +22,12 @@ pub fn expand(list: &str) -> Result<Vec<String>> {
     let mut rest = list.trim();
     while !rest.is_empty() {
         let (plain, after) = rest.split_at(rest.find(['[', ']', ',', ' ']).unwrap_or(rest.len()));
+        if stems[0].len() + plain.len() > LONGEST_NAME {
+            return Err(Error::input(format!(
+                "{} has a name of over {LONGEST_NAME} letters",
+                Error::quote(list)
+            )));
+        }
         stems.iter_mut().for_each(|stem| stem.push_str(plain));
         rest = after.get(1..).unwrap_or_default();
         match after.bytes().next() {

@@ -7,6 +7,18 @@ use std::fmt::Display;
 pub struct Notes(Vec<String>);
 
 impl Notes {
+    const FOR_A_REPLAY: &str = "; for all that a replay needs, ";
+
+    /// Adds a note on what the input lacks for a replay, and how to get it.
+    pub fn add_lack(&mut self, lack: impl Display, remedy: impl Display) {
+        self.add(format!("{lack}{}{remedy}", Self::FOR_A_REPLAY));
+    }
+
+    /// The first such note.
+    pub fn lack(&self) -> Option<&str> {
+        self.iter().find(|note| note.contains(Self::FOR_A_REPLAY))
+    }
+
     /// Adds a note.
     pub fn add(&mut self, note: impl Into<String>) {
         let note = note.into();

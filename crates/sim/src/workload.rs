@@ -147,7 +147,8 @@ impl Workload {
             }
         }
         if jobs.is_empty() && !skipped.is_empty() {
-            return Err(nothing_to_replay(&skipped, &platform));
+            let error = nothing_to_replay(&skipped, &platform);
+            return Err(trace.notes.lack().into_iter().fold(error, Error::hint));
         }
         if !jobs.is_sorted_by_key(|job| job.arrival) {
             jobs.par_sort_unstable_by_key(|job| (job.arrival, job.row));

@@ -1,12 +1,12 @@
 //! Taking out of a trace what could name a person or their work.
 
-use jobtrace_model::{Column, Notes, Text, Time, Trace, job};
+use jobtrace_model::{Column, LeaseKind, Notes, State, Text, Time, Trace, job};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Text that jobtrace itself has worded, or that names hardware.
-const HARMLESS: [&str; 4] = ["state", "shapes", "gpu_type", "swf_original"];
-/// Names of parts of the machine, which stay unless they hold the name of a user or an account.
-const PLACES: [&str; 6] = ["cluster", "queue", "qos", "partition", "allocation", "reason"];
+const HARMLESS: [&str; 3] = ["shapes", "gpu_type", "swf_original"];
+/// Names of parts of the machine and the scheduler's words, which stay unless they hold the name of a user or an account.
+const PLACES: [&str; 7] = ["cluster", "queue", "qos", "partition", "allocation", "reason", "state"];
 /// These refer to each other, so they stay or go together.
 const IDS: [&str; 3] = ["job_id", "array", "depends_on"];
 
@@ -45,7 +45,7 @@ pub fn anonymize(trace: &mut Trace) {
         let mut label = |word: &str| match labels.get(word) {
             Some(label) => label.clone(),
             None => {
-                let stays = is_place && !names_someone(word, &people);
+                let stays = is_our_word(name, word) || is_place && !names_someone(word, &people);
                 count += usize::from(!stays);
                 let label = if stays { word.to_owned() } else { format!("{name}-x{count}") };
                 labels.entry(word.to_owned()).or_insert(label).clone()
@@ -84,6 +84,12 @@ pub fn anonymize(trace: &mut Trace) {
     if !dropped.is_empty() {
         trace.notes.add(format!("--anonymize dropped the columns {}", dropped.join(", ")));
     }
+}
+
+/// Whether `word` has a meaning to jobtrace in this column.
+fn is_our_word(column: &str, word: &str) -> bool {
+    column == job::STATE.name && State::named(word).is_some()
+        || column == job::LEASE.name && LeaseKind::ALL.iter().any(|kind| kind.name() == word)
 }
 
 /// Whether `word` is one of `people`, or holds one between marks or of four letters or more.

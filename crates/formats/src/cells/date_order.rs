@@ -4,6 +4,9 @@ use jobtrace_model::Result;
 
 use crate::Source;
 
+/// How much of a file is held in memory to find a date that settles it.
+const FURTHEST: usize = 256 << 20;
+
 /// Which comes first in dates that end with the year.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Order {
@@ -19,7 +22,7 @@ impl Order {
         }
         loop {
             let order = Self::among(source.head());
-            if order.is_some() || !source.look_further()? {
+            if order.is_some() || source.head().len() >= FURTHEST || !source.look_further()? {
                 return Ok(order);
             }
         }

@@ -102,7 +102,7 @@ impl Dates {
     pub fn parse(&mut self, cell: &[u8]) -> Result<(Time, Form)> {
         let no_date = || {
             Error::input(format!("{} is not a date", Error::quote(cell)))
-                .hint("it needs a year, a month and a day; give its layout with --date-format, such as \"%d/%m/%Y %H:%M\"")
+                .hint("a date needs a year, a month and a day; give its layout with --date-format, such as \"%d/%m/%Y %H:%M\"")
         };
         let (wall, offset) = match &self.format {
             Some(format) => parse_formatted(format, cell)?,

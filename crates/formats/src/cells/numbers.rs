@@ -47,7 +47,8 @@ impl NumberStyle {
             [false, true] => Some(DecimalMark::Comma),
             _ => None,
         };
-        match (cells.into_iter().find_map(only), separator) {
+        let mut shown = cells.into_iter().filter_map(only);
+        match (shown.next().filter(|first| shown.all(|mark| mark == *first)), separator) {
             (Some(mark), _) => Self::Known(mark),
             (None, Some(b';')) => Self::Doubtful(b'.'),
             (None, _) => Self::Doubtful(b','),
@@ -177,7 +178,8 @@ mod tests {
     fn a_mark_that_could_be_either_is_refused() {
         assert!(read(b';', &["7.662"]).unwrap_err().problem().contains("a fraction or thousands"));
         assert!(read(b',', &["7,662"]).is_err());
-        assert!(read(b';', &["0,5", "0.5"]).is_err());
+        assert!(read(b';', &["0,5", "0.5", "7.662"]).is_err());
+        assert_eq!(read(b';', &["0,5", "0.5"]).unwrap(), ["0.5", "0.5"]);
         assert_eq!(read(b',', &["7.662"]).unwrap(), ["7.662"]);
     }
 }

@@ -22,7 +22,8 @@ fn parse_rare(word: &[u8]) -> Option<State> {
     Some(match &buffer[..length] {
         b"completed" | b"completedsuccessfully" | b"succeeded" | b"pass" | b"terminated" => State::Completed,
         b"failed" | b"completedfailed" => State::Failed,
-        b"cancelled" | b"canceled" | b"cancelledby" | b"killed" | b"completedkilled" => State::Cancelled,
+        b"cancelled" | b"canceled" | b"killed" | b"completedkilled" => State::Cancelled,
+        letters if letters.starts_with(b"cancelledby") => State::Cancelled,
         b"timeout" | b"completedwalltimereached" => State::Timeout,
         // The second is as sacct cuts it at its default width.
         b"outofmemory" | b"outofme" => State::OutOfMemory,
@@ -48,7 +49,7 @@ mod tests {
             assert_eq!(parse_state(state.name().as_bytes()), Some(*state));
             assert_eq!(parse_state(state.name().to_uppercase().as_bytes()), Some(*state));
         }
-        assert_eq!(parse_state(b"Cancelled by 42"), Some(State::Cancelled));
+        assert_eq!(parse_state(b"Cancelled by ada"), Some(State::Cancelled));
         assert_eq!(parse_state(b"revoked"), None);
     }
 }

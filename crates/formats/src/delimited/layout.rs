@@ -1,6 +1,6 @@
 //! Finding a table in a file: its separator, its header, and where its rows begin.
 
-use jobtrace_model::Result;
+use jobtrace_model::{Error, Result};
 
 use super::{Cells, Row, Syntax, quoted, syntax::Splitter};
 use crate::io::{Block, whole_lines};
@@ -9,6 +9,7 @@ const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// How many lines of titles and comments may stand above a header.
 const MOST_TITLES: usize = 100;
 const LONGEST_HEADER: usize = 64 << 10;
+const MOST_COLUMNS: usize = 2000;
 
 /// How a file lays out its table.
 #[derive(Clone)]
@@ -68,23 +69,31 @@ impl Layout {
         Self::candidates(head).map(|(_, layout)| layout).find(|layout| accepts(&layout.names))
     }
 
-    /// The layout of a file with no header, whose rows begin with the first that `accepts` takes for one.
+    /// The layout of a file with no header, in which `accepts` takes one of the first lines for a row.
     pub fn without_header(
         head: &[u8],
         names: &[impl AsRef<str>],
         accepts: impl Fn(&[String]) -> bool,
     ) -> Option<Self> {
-        let mut candidates = Self::candidates(head).take(8);
-        let (body, found) =
-            candidates.find(|(_, row)| row.names.len() == names.len() && accepts(&row.names))?;
-        Some(Self { body, ..Self::bare(found.syntax, names) })
+        let fits = |cells: &[String]| cells.get(names.len()..).is_some_and(|rest| rest.concat().is_empty());
+        let rows: Vec<_> = Self::candidates(head).take(12).filter(|(_, row)| fits(&row.names)).collect();
+        let (begin, found) = rows.iter().find(|(_, row)| accepts(&row.names))?;
+        // A faulty row above it is no title, and must not be passed over.
+        let body =
+            rows.iter().find(|(_, row)| row.has_figures()).map_or(*begin, |(first, _)| *first.min(begin));
+        Some(Self { body, ..Self::bare(found.syntax.clone(), names) })
+    }
+
+    /// Whether the names seem to be the cells of a row.
+    pub fn has_figures(&self) -> bool {
+        self.names.iter().filter(|name| name.starts_with(|letter: char| letter.is_ascii_digit())).count() > 2
     }
 
     /// The layout of a table that we know nothing of: its header is the first line that is as wide as
     /// most are and has no gap. With `names`, there is no header.
     pub fn guess(head: &[u8], names: Option<&[String]>) -> Option<Self> {
         if let Some(names) = names {
-            let fitting = Self::without_header(head, names, |_| true);
+            let fitting = Self::without_header(head, names, |row| row.len() == names.len());
             let first = || Some(Self::bare(Self::candidates(head).next()?.1.syntax, names));
             return fitting.or_else(first);
         }
@@ -113,6 +122,17 @@ impl Layout {
             Ok(())
         };
         Splitter::new(self.syntax.clone()).split(Block { bytes, line: self.body.1 }, take).ok();
+    }
+}
+
+/// Refuses a table that is wider than any log.
+pub(crate) fn check_width(names: &[String]) -> Result<()> {
+    match names.len() {
+        ..=MOST_COLUMNS => Ok(()),
+        width => {
+            Err(Error::input(format!("the table has {width} columns, and at most {MOST_COLUMNS} are read"))
+                .hint("leave out those that do not describe jobs"))
+        }
     }
 }
 

@@ -8,7 +8,7 @@ mod sheet;
 mod syntax;
 
 use jobtrace_model::{Error, Notes, Result, TableBuilder};
-pub(crate) use layout::{Layout, first_lines, position, simplify};
+pub(crate) use layout::{Layout, check_width, first_lines, position, simplify};
 pub(crate) use row::{Cells, Row};
 pub use sheet::Sheet;
 pub(crate) use sheet::infer;
@@ -17,7 +17,7 @@ pub(crate) use syntax::{Cutter, Scratch, Syntax, Take};
 
 use crate::{
     ParseOptions, Source,
-    io::{BadRows, Block, Piece, parse_blocks},
+    io::{BadRows, Block, LONGEST_RECORD, Piece, parse_blocks},
 };
 
 /// What a format makes of rows. Clones of the empty one take rows, and are drained into it in order.
@@ -63,6 +63,13 @@ impl<G: Gatherer> Piece for Delimited<'_, G> {
         self.splitter.syntax.whole_records(bytes)
     }
 
+    fn longest_record(&self) -> usize {
+        match &self.splitter.syntax {
+            Syntax::Own(cutter) => cutter.longest_record(),
+            _ => LONGEST_RECORD,
+        }
+    }
+
     fn parse(&mut self, block: Block) -> Result<()> {
         let Self { names, splitter, gatherer, bad } = self;
         splitter.split(block, |row| {
@@ -70,7 +77,8 @@ impl<G: Gatherer> Piece for Delimited<'_, G> {
                 Ok(row) => row,
                 Err(error) => return bad.add(error),
             };
-            if row.cell(0).is_empty() && row.cells().all(<[u8]>::is_empty) {
+            let is_blank = |cell: &[u8]| matches!(cell, [] | b"-");
+            if is_blank(row.cell(0)) && row.cells().all(is_blank) {
                 return Ok(());
             }
             let fits = row.len() == names.len()

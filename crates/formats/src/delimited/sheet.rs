@@ -2,7 +2,7 @@
 
 use jobtrace_model::{Clock, Column, Error, Kind, Result, Slot, Table, TableBuilder, Text, Unit, decimal};
 
-use super::{Gatherer, Layout, Row, parse, position};
+use super::{Gatherer, Layout, Row, check_width, parse, position};
 use crate::{
     ParseOptions, Source,
     cells::{NumberStyle, is_missing},
@@ -42,6 +42,7 @@ impl Sheet {
         let layout = named.or_else(|| Layout::guess(head, fields)).ok_or_else(|| {
             Error::input("this is not a table").hint("separate its columns by commas, semicolons or tabs")
         })?;
+        check_width(&layout.names)?;
         if let Some(name) = names.iter().find(|name| layout.position(name).is_none()) {
             return Err(Error::input(format!("there is no column `{name}`"))
                 .hint(format!("its columns are {}", layout.names.join(", "))));

@@ -6,7 +6,7 @@ use jobtrace_model::{Error, Result};
 use memchr::memchr;
 
 use super::{Cells, Row, marks::Marks, quoted};
-use crate::io::{Block, whole_lines};
+use crate::io::{Block, LONGEST_RECORD, whole_lines};
 
 /// How a file parts its cells.
 #[derive(Clone)]
@@ -31,6 +31,11 @@ pub(crate) trait Cutter: Send + Sync {
     /// How many of these bytes, which begin with a record, are whole records; `None` if not one is.
     fn whole_records(&self, bytes: &[u8]) -> Option<usize> {
         whole_lines(bytes)
+    }
+
+    /// The most bytes that a record may have.
+    fn longest_record(&self) -> usize {
+        LONGEST_RECORD
     }
 
     /// Gives `take` each record of a block.

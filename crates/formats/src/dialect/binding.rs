@@ -5,7 +5,7 @@ use jobtrace_model::{Error, Result, derived, job};
 use super::{Dialect, Mapping};
 use crate::{
     ParseOptions,
-    delimited::{position, simplify},
+    delimited::{check_width, position, simplify},
 };
 
 /// What becomes of each column of a file.
@@ -20,6 +20,7 @@ pub(crate) struct Binding {
 impl Binding {
     /// The user's `--map` comes first, then the dialect's, then columns that have our names.
     pub fn new(names: &[String], dialect: &Dialect, options: &ParseOptions) -> Result<Self> {
+        check_width(names)?;
         let mut binding = Self::default();
         for mapping in &options.map {
             let at = position(names, &mapping.theirs).ok_or_else(|| {
@@ -45,15 +46,16 @@ impl Binding {
                 used.push(at);
             }
         }
+        let reserved: Vec<String> =
+            our_names().chain(derived::ALL.iter().map(|derived| derived.name)).map(simplify).collect();
         for (at, name) in names.iter().enumerate().filter(|(at, name)| !used.contains(at) && !name.is_empty())
         {
             let mut name = (dialect.rename)(name);
-            let mut reserved = our_names().chain(derived::ALL.iter().map(|derived| derived.name));
-            if reserved.any(|ours| simplify(ours) == simplify(&name)) {
+            if reserved.contains(&simplify(&name)) {
                 name = format!("log_{name}");
             }
             while binding.kept.iter().any(|(_, other)| *other == name) {
-                name.push('_');
+                name = format!("{name}_{}", at + 1);
             }
             binding.kept.push((at, name));
         }

@@ -1,9 +1,12 @@
 //! Reading the cells of a column that holds times or numbers.
 
-use jobtrace_model::{Bytes, Duration, Error, Result, Time, Unit, decimal, job};
+use jobtrace_model::{Bytes, Clock, Duration, Error, Result, Time, Unit, decimal, job};
 
 use super::{Dialect, Mapping, Times};
 use crate::cells::{Dates, Form, NumberStyle, Scale, is_missing, parse_clock, parse_digits, parse_length};
+
+/// A spreadsheet's number for 1 January 1970.
+const UNIX_DAY: f64 = 25_569.0;
 
 /// How the cells of one column are written.
 #[derive(Clone, Copy)]
@@ -49,18 +52,31 @@ impl CellReader {
         let is_compact = plain.len() == 14 && self.clock != Times::Counts && !self.scaled;
         let dated = is_compact || dates.has_format();
         let Some(value) = decimal::parse_float(&plain).filter(|_| !dated) else {
-            return dates.parse(cell).map(Some);
+            return dates.parse(cell).map(Some).map_err(|error| match self.clock {
+                Times::Counts if error.problem().ends_with("not a date") => {
+                    let problem = format!("{} is neither a number nor a date", Error::quote(cell));
+                    Error::input(problem).hint(error.remedy().unwrap_or_default())
+                }
+                _ => error,
+            });
         };
         let (scale, form) = match (self.clock, value) {
             (Times::Counts, _) => (self.scale, Form::Count),
             _ if self.scaled => (self.scale, Form::Count),
+            (Times::Days, ..1e5) => {
+                let wall = Time::seconds(((value - UNIX_DAY) * 86_400.0).round() as i64);
+                return dates.parse(Clock::Local.show(wall).as_bytes()).map(Some);
+            }
             (Times::Unix, 0.0..1e8) if value.fract() == 0.0 => (self.scale, Form::Instant),
             (_, 0.0) => return Ok(None),
             (_, 1e8..1e11) => (self.scale, Form::Instant),
             (_, 1e11..) => (Scale::new(Unit::Time, 1000), Form::Instant),
             _ => {
-                return Err(Error::input(format!("{} is a plain number, where this format has a date", Error::quote(cell)))
-                    .hint("if a spreadsheet made day numbers of the dates, save them as text; if they are seconds, say so with --map, as in start=start_time:s"));
+                return Err(Error::input(format!(
+                    "{} is a plain number, where this format has a date",
+                    Error::quote(cell)
+                ))
+                .hint("if these are seconds, say so with --map, as in start=start_time:s"));
             }
         };
         Ok(Some((Time(scale.parse(&plain).ok_or_else(|| too_large(cell))?), form)))

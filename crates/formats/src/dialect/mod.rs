@@ -14,7 +14,7 @@ pub use map::Mapping;
 
 use crate::{
     ParseOptions, Source,
-    cells::{Dates, NumberStyle, Order, parse_state},
+    cells::{Dates, NumberStyle, Order, is_missing, parse_state},
     delimited::{self, Layout, position},
     jobs::{Job, Jobs},
 };
@@ -28,6 +28,8 @@ pub(crate) enum Times {
     Dates,
     /// Unix time.
     Unix,
+    /// Days from 30 December 1899, which is what a spreadsheet has made of the dates.
+    Days,
 }
 
 /// A format that is a table with a row for each job.
@@ -111,13 +113,16 @@ impl Dialect {
         rules: impl FnOnce(&mut Jobs) -> R,
     ) -> Result<(Trace, R)> {
         let binding = Binding::new(&layout.names, self, options)?;
-        let doubtful = options.date_format.is_none() && has_year_last(source.head(), layout, &binding);
+        let times = first_times(source.head(), layout, &binding);
+        let doubtful = options.date_format.is_none() && times.iter().any(|time| Order::matters_in(time));
+        let in_days = self.times != Times::Counts && are_day_numbers(&times);
+        let dialect = &Self { times: if in_days { Times::Days } else { self.times }, ..*self };
         let order = if doubtful { Order::of(&mut source)? } else { None };
         let shown = || number_style(source.head(), layout, &binding);
         let style = options.decimal_mark.map_or_else(shown, NumberStyle::Known);
         let mut jobs = Jobs::new(options, Dates::new(options, order));
         let rules = rules(&mut jobs);
-        let converter = Converter::new(&layout.names, &binding, self, (jobs, rules), style, options);
+        let converter = Converter::new(&layout.names, &binding, dialect, (jobs, rules), style, options);
         let (converter, notes) = delimited::parse(source, layout, converter, options)?;
         let (mut trace, rules) = converter.finish(notes)?;
         (self.finish)(&mut trace);
@@ -125,13 +130,23 @@ impl Dialect {
     }
 }
 
-/// Whether any of the first times is a date that ends with its year.
-fn has_year_last(head: &[u8], layout: &Layout, binding: &Binding) -> bool {
+/// The times of the first rows, as they are written.
+fn first_times(head: &[u8], layout: &Layout, binding: &Binding) -> Vec<Vec<u8>> {
     let is_time = |mapping: &Mapping| map::kind_of(&mapping.ours) == Some(Kind::Numbers(Unit::Time));
     let columns: Vec<usize> = binding.ours.iter().filter(|(_, it)| is_time(it)).map(|(at, _)| *at).collect();
-    let mut found = false;
-    layout.sample(head, |row| found = found || columns.iter().any(|at| Order::matters_in(row.cell(*at))));
-    found
+    let mut times = Vec::new();
+    layout.sample(head, |row| times.extend(columns.iter().map(|at| row.cell(*at).to_vec())));
+    times
+}
+
+/// Whether these are a spreadsheet's numbers for dates from 1982 on, with the time of day as a fraction.
+fn are_day_numbers(times: &[Vec<u8>]) -> bool {
+    let is_day = |time: &Vec<u8>| {
+        matches!(time[..], [b'3'..=b'5', _, _, _, _] | [b'3'..=b'5', _, _, _, _, b'.' | b',', ..])
+            && time.iter().all(|byte| byte.is_ascii_digit() || b".,".contains(byte))
+    };
+    times.iter().all(|time| is_day(time) || time.is_empty() || is_missing(time))
+        && times.iter().any(|time| is_day(time) && time.len() > 10)
 }
 
 /// The style of the first numbers. Names are no evidence of it, and our own columns are the best.

@@ -9,7 +9,7 @@ use super::{Source, pipeline};
 
 /// Small enough that a block and what is made of it stay in a core's cache.
 const BLOCK: usize = 256 << 10;
-const LONGEST_RECORD: usize = 64 << 20;
+pub(crate) const LONGEST_RECORD: usize = 16 << 20;
 
 /// Whole records, and the number of their first line.
 #[derive(Clone, Copy)]
@@ -47,6 +47,11 @@ pub(crate) trait Piece: Clone + Send + Sync {
         whole_lines(bytes)
     }
 
+    /// The most bytes that a record may have.
+    fn longest_record(&self) -> usize {
+        LONGEST_RECORD
+    }
+
     /// Adds the records of a block.
     fn parse(&mut self, block: Block) -> Result<()>;
 
@@ -78,11 +83,15 @@ pub(crate) fn parse_blocks<P: Piece>(mut source: Source, mut whole: P) -> Result
                 break read;
             } else if let Some(whole) = empty.whole_records(&item.buffer) {
                 break whole;
-            } else if read >= LONGEST_RECORD {
-                return Err(Error::input(format!("a record is longer than {} MiB", LONGEST_RECORD >> 20))
-                    .at_line(line)
-                    .hint("look for a quote that is never closed, or check that this is a job log"));
+            } else if read >= empty.longest_record() {
+                return Err(Error::input(format!(
+                    "a record is longer than {} MiB",
+                    empty.longest_record() >> 20
+                ))
+                .at_line(line)
+                .hint("look for a quote that is never closed, or check that this is a job log"));
             }
+            item.buffer.try_reserve_exact(read).map_err(|_| out_of_memory().at_line(line))?;
             item.buffer.resize(2 * read, 0);
         };
         carried.clear();
@@ -93,6 +102,7 @@ pub(crate) fn parse_blocks<P: Piece>(mut source: Source, mut whole: P) -> Result
         Ok(item.filled > 0)
     };
     let finish = |item: &mut Item<P>| {
+        whole.rows().make_room(item.piece.rows()).map_err(|_| out_of_memory().at_line(item.line))?;
         whole.drain(&mut item.piece);
         let rows = whole.rows();
         if let Some(size) = size.take() {
@@ -109,6 +119,10 @@ pub(crate) fn parse_blocks<P: Piece>(mut source: Source, mut whole: P) -> Result
         |item: &mut Item<P>| item.piece.parse(Block { bytes: &item.buffer[..item.filled], line: item.line });
     pipeline::run(new, take, parse, finish)?;
     Ok(whole)
+}
+
+fn out_of_memory() -> Error {
+    Error::input("there is not enough memory to read further").hint("split the log, or allow more memory")
 }
 
 /// Reads until the buffer is full or the input ends.

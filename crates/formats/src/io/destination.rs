@@ -2,14 +2,18 @@
 
 use std::{
     fs::{self, File},
-    io::{self, Write},
+    io::{
+        self,
+        ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull},
+        Write,
+    },
     ops::Range,
     path::{Path, PathBuf},
 };
 
-use jobtrace_model::{Error, Result};
+use jobtrace_model::{Error, ErrorKind, Result};
 
-use super::pipeline;
+use super::{draft::Draft, pipeline};
 use crate::format::Sink;
 
 const COMPRESSIONS: [&str; 4] = ["gz", "zst", "bz2", "xz"];
@@ -50,7 +54,13 @@ impl Destination {
             return write(&mut out).and_then(|value| Ok(out.flush().map(|()| value)?));
         }
         self.write_file(write).map_err(|error| match error.kind() {
-            jobtrace_model::ErrorKind::Io(_) => error.in_file(self.0.display()),
+            ErrorKind::Io(StorageFull | QuotaExceeded) => error
+                .in_file(self.0.display())
+                .hint("make room, or write elsewhere; .gz or .zst compresses it"),
+            ErrorKind::Io(PermissionDenied | ReadOnlyFilesystem) => {
+                error.in_file(self.0.display()).hint("name a folder in which you may write")
+            }
+            ErrorKind::Io(_) => error.in_file(self.0.display()),
             _ => error,
         })
     }
@@ -61,13 +71,12 @@ impl Destination {
         }
         // Writing through a link keeps the link.
         let target = fs::canonicalize(&self.0).unwrap_or_else(|_| self.0.clone());
-        let create = |path: &Path| File::create_new(path);
-        let mut file = tempfile::Builder::new().prefix(".jobtrace-").make_in(folder_of(&target), create)?;
+        let mut draft = Draft::new(folder_of(&target))?;
         if let Ok(old) = fs::metadata(&target) {
-            file.as_file().set_permissions(old.permissions())?;
+            draft.file().set_permissions(old.permissions())?;
         }
-        let value = compress(&extension(&self.0), file.as_file_mut(), write)?;
-        file.persist(&target).map_err(|error| error.error)?;
+        let value = compress(&extension(&self.0), draft.file(), write)?;
+        draft.replace(&target)?;
         Ok(value)
     }
 }
@@ -90,7 +99,7 @@ fn compress<T>(extension: &str, file: &mut File, write: impl FnOnce(Sink) -> Res
     }
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub(super) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 

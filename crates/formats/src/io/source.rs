@@ -4,12 +4,20 @@ use std::{
     fs::File,
     io::{self, Cursor, Read},
     path::Path,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
 };
 
 use jobtrace_model::{Error, Progress, Result};
 
 /// How much of a file is looked at to recognize its format.
 const HEAD: u64 = 256 << 10;
+
+/// Past this many bytes, compressed data may grow at most so many times.
+const FREE_EXPANSION: u64 = 32 << 20;
+const MOST_EXPANSION: u64 = 500;
 
 type Stream = Box<dyn Read + Send>;
 
@@ -25,16 +33,18 @@ pub struct Source {
 impl Source {
     /// Opens a file, or standard input for `-`.
     pub fn open(path: &Path, progress: &Progress) -> Result<Self> {
+        let shown = progress.clone();
+        let advance = move |read| shown.check().map(|()| shown.advance(read));
         if path == Path::new("-") {
             progress.begin("reading", None);
-            return Self::new("standard input", Counted(io::stdin(), progress.clone()));
+            return Self::new("standard input", Counted(io::stdin(), advance));
         }
         let name = path.display().to_string();
         let file =
             File::open(path).map_err(|error| Error::from(error).in_file(&name).hint("check the path"))?;
         let size = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
         progress.begin("reading", size);
-        Self::with_size(name, Box::new(Counted(file, progress.clone())), size)
+        Self::with_size(name, Box::new(Counted(file, advance)), size)
     }
 
     /// Takes any stream; errors call it `name`.
@@ -102,7 +112,12 @@ impl Read for Source {
 fn decompress(mut stream: Stream) -> io::Result<(Stream, bool)> {
     let mut magic = Vec::new();
     stream.by_ref().take(6).read_to_end(&mut magic)?;
-    let whole = Cursor::new(magic.clone()).chain(stream);
+    let consumed = Arc::<AtomicU64>::default();
+    let counter = consumed.clone();
+    let whole = Counted(Cursor::new(magic.clone()).chain(stream), move |read| {
+        counter.fetch_add(read, Relaxed);
+        Ok(())
+    });
     let decoder: Stream = match magic[..] {
         [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(whole)),
         // The second is a skippable frame, with which parallel zstd begins a file.
@@ -111,26 +126,42 @@ fn decompress(mut stream: Stream) -> io::Result<(Stream, bool)> {
         [0xfd, b'7', b'z', b'X', b'Z', 0] => Box::new(liblzma::read::XzDecoder::new_multi_decoder(whole)),
         _ => return Ok((Box::new(whole), false)),
     };
-    Ok((Box::new(Decompressed(decoder)), true))
+    Ok((Box::new(Decompressed { decoder, consumed, given: 0 }), true))
 }
 
-/// Says what a decompressor's error means to the user.
-struct Decompressed(Stream);
+/// Refuses `packed` bytes that stand for `plain` ones, if no log is that repetitive.
+fn check_expansion(packed: u64, plain: u64) -> Result<()> {
+    if plain <= FREE_EXPANSION + packed.saturating_mul(MOST_EXPANSION) {
+        return Ok(());
+    }
+    Err(Error::input(format!("the file expands to over {MOST_EXPANSION} times its size, which no log does"))
+        .hint("if it is one all the same, decompress it first"))
+}
+
+/// Says what a decompressor's error means to the user, and stops one that has no end.
+struct Decompressed {
+    decoder: Stream,
+    consumed: Arc<AtomicU64>,
+    given: u64,
+}
 
 impl Read for Decompressed {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).map_err(|cause| {
+        let read = self.decoder.read(buffer).map_err(|cause| {
             let problem = format!("the compressed data is cut short or damaged ({cause})");
             io::Error::other(Error::input(problem).hint("copy or download the file again"))
-        })
+        })?;
+        self.given += read as u64;
+        check_expansion(self.consumed.load(Relaxed), self.given).map(|()| read).map_err(io::Error::other)
     }
 }
 
-struct Counted<R>(R, Progress);
+/// A stream, and what is told the length of each read, and may stop it.
+struct Counted<R, F>(R, F);
 
-impl<R: Read> Read for Counted<R> {
+impl<R: Read, F: FnMut(u64) -> Result<()>> Read for Counted<R, F> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.1.check().map_err(io::Error::other)?;
-        self.0.read(buffer).inspect(|read| self.1.advance(*read as u64))
+        let read = self.0.read(buffer)?;
+        self.1(read as u64).map(|()| read).map_err(io::Error::other)
     }
 }

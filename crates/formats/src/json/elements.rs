@@ -10,7 +10,7 @@ use wide::u8x16;
 use crate::{
     ParseOptions, Source,
     delimited::{Cells, Cutter, Layout, Scratch, Syntax, Take},
-    io::Block,
+    io::{Block, LONGEST_RECORD},
 };
 
 /// Turns the text of one object into rows.
@@ -153,6 +153,11 @@ impl<O: Objects> Cutter for Elements<O> {
                 None => return (whole > 0).then_some(whole),
             }
         }
+    }
+
+    /// A job of `sacct --json` holds its steps, of which it may have 40,000.
+    fn longest_record(&self) -> usize {
+        if matches!(self.frame, Frame::Under(_)) { 1 << 30 } else { LONGEST_RECORD }
     }
 
     fn split(&self, Block { bytes, mut line }: Block, scratch: &mut Scratch, take: Take) -> Result<()> {

@@ -63,14 +63,17 @@ fn find(head: &[u8]) -> Option<(&'static Kind, Layout)> {
             Some(at) => {
                 ["Terminated", "Failed", "Running", "Waiting"].contains(&row[*at].as_str())
                     && parse_state(row[0].as_bytes()).is_none()
-                    && row[4..6].iter().all(|time| time.is_empty() || time.parse::<f64>().is_ok())
+                    && row[4..6].iter().all(|time| time.bytes().all(|byte| b"0123456789.,".contains(&byte)))
             }
             None => is_hash(&row[0]) && is_hash(&row[1]) && is_hash(&row[3]),
         };
         let headed = Dialect { known_by: names, ..*dialect }.layout(head);
         let bare = || {
-            Layout::without_header(head, &names.split(' ').collect::<Vec<_>>(), suits)
-                .filter(|it| it.body.1 == 1)
+            let names: Vec<&str> = names.split(' ').collect();
+            let layout = Layout::without_header(head, &names, suits)?;
+            let is_other =
+                |header: &[String]| header.iter().filter(|name| !name.is_empty()).count() >= names.len();
+            Layout::with_header(&head[..layout.body.0], is_other).is_none().then_some(layout)
         };
         Some((kind, headed.or_else(bare).filter(|it| matches!(it.syntax, Syntax::Quoted(_)))?))
     })
@@ -99,8 +102,8 @@ pub(super) fn gather(mut parts: Vec<(String, Trace)>, options: &ParseOptions) ->
     let mut notes = listed.notes.clone();
     [&tasks, &tags].iter().for_each(|part| notes.extend(&part.notes));
     match (listed.is_empty(), tasks.is_empty()) {
-        (true, false) => notes.add("only pai_job_table has submit times and users; give it too"),
-        (_, true) => notes.add("only pai_task_table has starts and sizes; give it too"),
+        (true, false) => notes.add_lack("only pai_job_table has submit times and users", "give it too"),
+        (_, true) => notes.add_lack("only pai_task_table has starts and sizes", "give it too"),
         _ if tags.is_empty() => notes.add("gpu_type is the type that a job got; for the type that it demanded, give pai_group_tag_table too"),
         _ => {}
     }

@@ -29,6 +29,15 @@ pub(super) fn too_many_nodes() -> Error {
         .hint("model a larger machine as one pool, with --cpus N")
 }
 
+/// Whether a file that begins with `head` says that it describes a machine.
+pub(crate) fn recognizes(head: &[u8]) -> bool {
+    toml_file::recognizes(head)
+        || simgrid::recognizes(head)
+        || slurm::recognizes(head)
+        || List::of(head).is_some_and(|(_, has_header)| has_header)
+        || Sheet::has_columns(head, &["date", "total"])
+}
+
 impl Machine {
     /// Reads files, each of which adds to those before it. `gpus_per_node` is for lists that count
     /// only nodes.

@@ -53,9 +53,10 @@ fn from_ranges(ranges: &str) -> Option<Vec<u32>> {
         let (first, last) = range.split_once('-').unwrap_or((range, range));
         let (first, last, step) =
             (first.parse::<u32>().ok()?, last.parse::<u32>().ok()?, step.parse::<usize>().ok()?);
-        (step > 0 && first <= last && last < MOST_TASKS && numbers.len() < MOST_TASKS as usize)
-            .then_some(())?;
-        numbers.extend((first..=last).step_by(step));
+        let tasks =
+            (step > 0 && first <= last && last < MOST_TASKS).then(|| (first..last + 1).step_by(step))?;
+        (numbers.len() + tasks.len() <= MOST_TASKS as usize).then_some(())?;
+        numbers.extend(tasks);
     }
     Some(numbers)
 }

@@ -56,10 +56,10 @@ const FIELDS: [(Shape, &str); 10] = [
          TRESUsageOutMax%15 TRESUsageOutMaxNode%19 TRESUsageOutMaxTask%19 TRESUsageOutMin%15 TRESUsageOutMinNode%19 \
          TRESUsageOutMinTask%19 TRESUsageOutTot%15",
     ),
-    (Shape::Path, "WorkDir%20"),
+    (Shape::Path, "Container%19 WorkDir%20"),
     (
         Shape::Free,
-        "AdminComment%15 Comment%14 Constraints%19 Container%19 Extra%14 JobName Reason%22 StdErr%20 StdIn%20 StdOut%20 \
+        "AdminComment%15 Comment%14 Constraints%19 Extra%14 JobName Reason%22 StdErr%20 StdIn%20 StdOut%20 \
          SubmitLine%20 SystemComment%15",
     ),
 ];

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::rules;
 use crate::{
     ParseOptions, Source,
+    cells::parse_digits,
     delimited::Cells,
     json::{Cell, Elements, Frame, Objects, first_value},
 };
@@ -52,7 +53,7 @@ objects! {
     }
     Association { user, account, }
     State { current, reason, }
-    Times { submission, eligible, start, end, elapsed, limit, }
+    Times { submission, eligible, start, end, elapsed, suspended, limit, }
     Array { job_id, task_id, task, limits, }
     Het { job_id, job_offset, }
     Required { #[serde(rename = "CPUs")] cpus, }
@@ -72,6 +73,14 @@ fn set<'a>(cell: &'a Cell) -> &'a [u8] {
 
 fn nonzero<'a>(cell: &'a Cell) -> &'a [u8] {
     if cell.bytes() == b"0" { b"" } else { set(cell) }
+}
+
+/// Release 21.08 prints a job's eligible time as its start, which then has to come from its end.
+fn true_start(time: &Times) -> Option<i64> {
+    let seconds = |cell: &Cell| parse_digits(cell.bytes());
+    let stated = seconds(&time.start).filter(|start| *start > 0 && time.start.0 == time.eligible.0)?;
+    let start = seconds(&time.end)? - seconds(&time.elapsed)? - seconds(&time.suspended).unwrap_or(0);
+    (start > stated).then_some(start)
 }
 
 struct Records;
@@ -106,6 +115,7 @@ impl Objects for Records {
         } else {
             nonzero(&time.limit)
         };
+        let start = true_start(time).map(|start| start.to_string());
         let plain = [
             job.job_id.bytes(),
             job.name.bytes(),
@@ -119,7 +129,7 @@ impl Objects for Records {
             job.state.reason.bytes(),
             nonzero(&time.submission),
             nonzero(&time.eligible),
-            nonzero(&time.start),
+            start.as_ref().map_or(nonzero(&time.start), String::as_bytes),
             nonzero(&time.end),
             set(&time.elapsed),
             limit,

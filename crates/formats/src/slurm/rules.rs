@@ -1,6 +1,12 @@
 //! What a row of `sacct`'s columns means.
 
-use std::io::Write;
+use std::{
+    io::Write,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
 
 use jobtrace_model::{Duration, Error, Kind, Milli, Result, Slot, State, Trace, Unit, job};
 
@@ -27,15 +33,22 @@ const DIALECT: Dialect = Dialect {
 /// The command that gives all that jobtrace uses.
 const COMMAND: &str = "sacct -a -X -D -P -S 2024-01-01 -E now -o JobID,JobName,User,Account,Partition,QOS,State,\
     Submit,Eligible,Start,End,Elapsed,Timelimit,NNodes,NCPUS,ReqMem,ReqTRES,AllocTRES,NodeList";
-/// The most jobs that rows of pending arrays may add in one block of a file.
-const MOST_TASKS: usize = 20_000_000;
+/// The most jobs that the rows of pending arrays in one file may stand for.
+const MOST_TASKS: usize = 5_000_000;
 
 /// Reads a table of `sacct`'s columns, with a row for each of its records.
 pub(super) fn read(source: Source, layout: &Layout, options: &ParseOptions) -> Result<Trace> {
     let options = &options.also_wanting(&[job::ID.name, job::CLUSTER.name, job::USER.name]);
-    let (mut trace, _) =
-        DIALECT.read_with(source, layout, options, |jobs| Sacct::new(layout, jobs, options))?;
     let has = |names: &str| names.split('|').any(|name| layout.position(name).is_some());
+    // With no CPUs to divide it by, the CPU time is all that the dump says of a job's run.
+    let drops = if has("NCPUS|AllocCPUS|AllocTRES") {
+        DIALECT.drops
+    } else {
+        DIALECT.drops.trim_end_matches(" CPUTime CPUTimeRAW")
+    };
+    let dialect = Dialect { drops, ..DIALECT };
+    let (mut trace, _) =
+        dialect.read_with(source, layout, options, |jobs| Sacct::new(layout, jobs, options))?;
     let needed = [
         "JobID|JobIDRaw",
         "Submit",
@@ -46,10 +59,10 @@ pub(super) fn read(source: Source, layout: &Layout, options: &ParseOptions) -> R
     let missing: Vec<&str> =
         needed.iter().filter(|names| !has(names)).filter_map(|names| names.split('|').next()).collect();
     if !missing.is_empty() {
-        trace.notes.add(format!(
-            "this dump has no {}; for all that a replay needs, run: {COMMAND}",
-            missing.join(", ")
-        ));
+        trace.notes.add_lack(
+            format_args!("this dump has no {}", missing.join(", ")),
+            format_args!("run: {COMMAND}"),
+        );
     }
     run_until_last_time(&mut trace, |_| true);
     Ok(trace)
@@ -62,6 +75,7 @@ struct Places {
     name: Option<usize>,
     /// A field that a step leaves empty and a job never does.
     owner: Option<usize>,
+    user: Option<usize>,
     hosts: Option<usize>,
     cpus: Option<usize>,
     nodes: Option<usize>,
@@ -94,6 +108,8 @@ struct Sacct {
     memory: Memo<MemoryRequest>,
     /// The tasks of this row that are still to come, last first.
     tasks: Tasks,
+    /// How many tasks such rows have stood for, on all threads.
+    all_tasks: Arc<AtomicUsize>,
     word: Vec<u8>,
 }
 
@@ -112,6 +128,7 @@ impl Sacct {
                 id: at("JobID|JobIDRaw"),
                 name: at("JobName"),
                 owner: at("User|Partition|QOS|Timelimit|TimelimitRaw"),
+                user: at("User|Partition"),
                 hosts: at("NodeList"),
                 cpus: at("NCPUS|AllocCPUS"),
                 nodes: at("NNodes|AllocNodes"),
@@ -139,7 +156,17 @@ impl Sacct {
             tres: Memo::default(),
             memory: Memo::default(),
             tasks: Tasks::default(),
+            all_tasks: Arc::default(),
             word: Vec::new(),
+        }
+    }
+
+    /// The row's id. A data frame writes 7 as `7.0`, which would be a step if it had no user.
+    #[inline]
+    fn id<'a>(&self, row: &Row<'a>) -> &'a [u8] {
+        match row.get(self.at.id) {
+            [id @ .., b'.', b'0'] if !row.get(self.at.user).is_empty() => id,
+            id => id,
         }
     }
 
@@ -154,7 +181,7 @@ impl Sacct {
     }
 
     fn set_id(&mut self, row: &Row, jobs: &mut Jobs) {
-        let id = row.get(self.at.id);
+        let id = self.id(row);
         let array = || id.iter().position(|byte| *byte == b'_').map(|end| &id[..end]);
         match self.tasks.numbers.pop() {
             Some(task) => {
@@ -278,7 +305,7 @@ fn unreadable(cell: &[u8], what: &str, column: &str) -> Error {
 impl Rules for Sacct {
     #[inline]
     fn jobs_in(&mut self, row: &Row, jobs: &mut Jobs) -> Result<usize> {
-        let id = row.get(self.at.id);
+        let id = self.id(row);
         self.tasks.numbers.clear();
         if parse_digits(id).is_some() {
             return Ok(1);
@@ -296,9 +323,10 @@ impl Rules for Sacct {
                 "list",
                 "of pending array tasks came cut short, so tasks are missing; dump with sacct --array",
             );
-            if jobs.rows.len() + self.tasks.numbers.len() > MOST_TASKS {
-                return Err(Error::input(format!("the arrays here have over {MOST_TASKS} pending tasks"))
-                    .hint("leave them out"));
+            let tasks = self.tasks.numbers.len();
+            if self.all_tasks.fetch_add(tasks, Relaxed) + tasks > MOST_TASKS {
+                return Err(Error::input(format!("the file's arrays have over {MOST_TASKS} pending tasks"))
+                    .hint("split the dump, or leave pending jobs out of it"));
             }
         }
         Ok(self.tasks.numbers.len().max(1))
