@@ -8,17 +8,16 @@ import sys
 import polars as pl
 
 
-def read(kind: str, path: str) -> pl.DataFrame:
-    # Naming the columns of times is faster than letting Polars find them.
+def scan(kind: str, path: str) -> pl.LazyFrame:
+    # Streaming with a stated layout is several times as fast as `read_csv(try_parse_dates=True)`.
     if kind == "helios":
-        times = dict.fromkeys(["submit_time", "start_time", "end_time"], pl.Datetime)
-        return pl.read_csv(path, schema_overrides=times)
+        times = pl.col("submit_time", "start_time", "end_time")
+        return pl.scan_csv(path).with_columns(times.str.to_datetime("%Y-%m-%d %H:%M:%S", cache=False))
     if kind == "sacct":
-        types = {"JobID": pl.String, **dict.fromkeys(["Submit", "Eligible", "Start", "End"], pl.Datetime)}
-        return pl.read_csv(
-            path, separator="|", quote_char=None, null_values=["None", "Unknown"], schema_overrides=types
-        )
-    return pl.read_csv(path, separator=" ", has_header=False, comment_prefix=";", quote_char=None)
+        times = pl.col("Submit", "Eligible", "Start", "End")
+        log = pl.scan_csv(path, separator="|", quote_char=None, schema_overrides={"JobID": pl.String})
+        return log.with_columns(times.str.to_datetime("%Y-%m-%dT%H:%M:%S", strict=False, cache=False))
+    return pl.scan_csv(path, separator=" ", has_header=False, comment_prefix=";", quote_char=None)
 
 
-print(read(*sys.argv[1:]).height)
+print(scan(*sys.argv[1:]).collect(engine="streaming").height)
