@@ -20,6 +20,10 @@ def native_frame(frame: Any) -> _native.Frame:
     if pandas and isinstance(frame, pandas.DataFrame):
         # An index with no name, as filtering leaves behind, would become a column.
         frame = frame.reset_index(drop=not any(name and name not in frame for name in frame.index.names))
+    polars = sys.modules.get("polars")
+    if polars and isinstance(frame, polars.DataFrame) and polars.Null in frame.dtypes:
+        # Polars gives such columns a buffer, which Arrow's interface forbids.
+        frame = frame.cast({polars.Null: polars.String})
     try:
         capsule = frame.__arrow_c_stream__()
     except (TypeError, ValueError, OverflowError, NotImplementedError) as cause:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from os import PathLike
 from typing import Any, TypeAlias
 
@@ -12,6 +13,7 @@ from ._errors import UsageError
 from ._figure import Figure
 from ._frames import Frame, native_frame
 from ._machine import Platform
+from ._policy import Policy, replay
 from ._table import Comparison, Findings, Path, Table, Tabular, Verdict
 
 Source: TypeAlias = "Trace | Frame | Path | Sequence[Path]"
@@ -81,25 +83,42 @@ def convert(trace: Source, output: Path, **options: Any) -> list[str]:
     return _native.convert(native_source(trace), output, options)
 
 
-def simulate(trace: Source, policy: str | None = None, *, report: Path | None = None, **options: Any) -> Trace:
+def simulate(trace: Source, policy: Policy | None = None, *, report: Path | None = None, **options: Any) -> Trace:
     """Replays a trace, and gives the schedule. `report` is a web page to write about it.
 
-    `policy` is a name with keys, such as "easy:order=shortest"; `jobtrace.list("policies")` has them.
+    `policy` is a name with keys, such as "easy:order=shortest"; `jobtrace.list("policies")` has them. Or
+    it is your own: see `jobtrace.Scheduler` and `jobtrace.envs.Agent`.
     """
-    schedule = Trace._of(_native.simulate(native_source(trace), {"policy": policy, **options}))
+    if policy is None or isinstance(policy, str):
+        schedule = Trace._of(_native.simulate(native_source(trace), {"policy": policy, **options}))
+    else:
+        schedule = Trace._of(replay(read(trace, **options)._handle, policy, options))
     if report is not None:
         schedule.report(report, no_replays=True)
     return schedule
 
 
 def compare(
-    traces: Sources, policy: str | Iterable[str] = (), *, keep: bool = False, report: Path | None = None, **options: Any
+    traces: Sources,
+    policy: Policy | Iterable[Policy] = (),
+    *,
+    keep: bool = False,
+    report: Path | None = None,
+    **options: Any,
 ) -> Comparison:
     """Sets policies, or the schedules of several traces, side by side. With no policy, it takes a usual set.
 
     `keep` keeps the schedules too, and not just their summaries. With `by`, the rows are groups of jobs.
     """
-    rows, summaries, kept = _native.compare(native_sources(traces), [], keep, report, {"policy": policy, **options})
+    is_one = isinstance(policy, str) or hasattr(policy, "schedule") or not isinstance(policy, Iterable)
+    policies: Any = [policy] if is_one else [*policy]  # type: ignore[misc]
+    named = {"policy": [each for each in policies if isinstance(each, str)], **options}
+    own = [
+        (place, partial(replay, policy=each, options=options))
+        for place, each in enumerate(policies)
+        if not isinstance(each, str)
+    ]
+    rows, summaries, kept = _native.compare(native_sources(traces), own, keep, report, named)
     return Comparison(rows, json.loads(summaries), {each.name: Trace._of(each) for each in kept})
 
 

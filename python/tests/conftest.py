@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import jobtrace
+import numpy as np
 import pytest
 
 JOBS = """job_id,user,submit,runtime,time_limit,cpus
@@ -49,5 +50,26 @@ def command(tmp_path):
         line = [sys.executable, "-m", "jobtrace", *map(str, words)]
         output = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
         return json.loads(output) if "--json" in words else output
+
+    return run
+
+
+@pytest.fixture
+def play():
+    """Plays an episode, by default at random. Gives its observations, its rewards and its last info."""
+
+    def run(env, act=None, seed=0):
+        random = np.random.default_rng(seed)
+        observation, info = env.reset(seed=seed)
+        observations, rewards, over = [observation], [], False
+        while not over:
+            mask = info["action_mask"]
+            action = act(observation, mask) if act else random.integers(mask.sum())
+            observation, reward, terminated, truncated, info = env.step(action)
+            observations.append(observation)
+            rewards.append(reward)
+            over = terminated or truncated
+        assert all(observation in env.observation_space for observation in observations)
+        return observations, rewards, info
 
     return run

@@ -30,6 +30,7 @@ pub use explain::*;
 pub use findings::*;
 pub use generate::*;
 pub use jobtrace_analysis as analysis;
+pub use jobtrace_env as env;
 pub use jobtrace_expr as expr;
 pub use jobtrace_formats as formats;
 pub use jobtrace_model as model;

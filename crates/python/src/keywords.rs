@@ -33,6 +33,7 @@ impl General {
 
 /// No options.
 #[derive(Args)]
+#[group(skip)]
 pub struct Nothing {}
 
 /// The keywords of one call, as Python passes them.

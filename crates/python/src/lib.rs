@@ -1,12 +1,15 @@
 //! The native part of the Python package: it fills the options of an operation from keywords, runs
 //! it without the GIL, and hands back what it gives. The classes that users see are in `python/`.
 
+mod arrays;
+mod environments;
 mod errors;
 mod figure;
 mod frames;
 mod keywords;
 mod operations;
 mod pickle;
+mod replay;
 mod source;
 mod studies;
 mod values;
@@ -26,11 +29,13 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        environments::{Environment, Vector},
         figure::Figure,
         frames::Frame,
         operations::{
             convert, generate, listing, pack, platform, plot, read, report, simulate, summary, table, verify,
         },
+        replay::Replay,
         studies::{compare, explain, plan, what_if},
         values::{Platform, Table, Trace},
     };

@@ -29,26 +29,41 @@ struct Kept {
     pool: Arc<ThreadPool>,
 }
 
-/// The pool of the last call. Rayon's global pool is never used: the child of a fork has none of its
-/// threads, and would wait for them for ever. The lock is held only with the GIL, so never at a fork.
-fn kept(_: Python<'_>) -> MutexGuard<'static, Option<Kept>> {
-    static KEPT: Mutex<Option<Kept>> = Mutex::new(None);
+/// A pool for each number of threads that has been asked for. Rayon's global pool is never used: the child
+/// of a fork has none of its threads, and would wait for them for ever. The lock is held only with the
+/// GIL, so never at a fork.
+fn kept(_: Python<'_>) -> MutexGuard<'static, Vec<Kept>> {
+    static KEPT: Mutex<Vec<Kept>> = Mutex::new(Vec::new());
     let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
-    std::mem::forget(kept.take_if(|kept| kept.process != process::id()));
+    kept.extract_if(.., |kept| kept.process != process::id()).for_each(std::mem::forget);
     kept
 }
 
 fn pool(py: Python<'_>, threads: usize) -> PyResult<Arc<ThreadPool>> {
+    const MOST_POOLS: usize = 3;
     let mut kept = kept(py);
-    if let Some(kept) = kept.as_ref().filter(|kept| kept.threads == threads) {
+    if let Some(kept) = kept.iter().find(|kept| kept.threads == threads) {
         return Ok(kept.pool.clone());
     }
     let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK).build();
     let pool = pool.map_err(|cause| UsageError::new_err(format!("no threads could be started: {cause}")))?;
-    Ok(kept.insert(Kept { process: process::id(), threads, pool: Arc::new(pool) }).pool.clone())
+    let pool = Arc::new(pool);
+    kept.truncate(MOST_POOLS - 1);
+    kept.insert(0, Kept { process: process::id(), threads, pool: pool.clone() });
+    Ok(pool)
 }
 
-/// Does `work`. Everything that may use several threads goes through here.
+/// Does `work` that is soon over, so that it may borrow and need not look for signals.
+pub fn briefly<T: Send>(
+    py: Python<'_>,
+    general: General,
+    work: impl FnOnce() -> jobtrace::Result<T> + Send,
+) -> PyResult<T> {
+    let pool = pool(py, general.threads())?;
+    py.detach(|| pool.install(work)).map_err(raise)
+}
+
+/// Does `work`. Everything that may use several threads goes through here or [`briefly`].
 pub fn run<T: Send + 'static>(
     py: Python<'_>,
     general: General,
@@ -73,6 +88,6 @@ pub fn run<T: Send + 'static>(
         }
     });
     // Work that has not noticed yet must not hold up the next call.
-    let outcome = outcome.inspect_err(|_| *kept(py) = None)?;
+    let outcome = outcome.inspect_err(|_| kept(py).clear())?;
     outcome.ok_or_else(|| Error::new_err("jobtrace failed, through no fault of the input"))?.map_err(raise)
 }

@@ -16,6 +16,7 @@ use crate::{
     hardware::Hardware,
     schedule,
     site::Shared,
+    steer::Event,
 };
 
 struct Domain<C> {
@@ -103,6 +104,7 @@ impl<C: Cluster> Engine<C> {
                 dismissed: 0,
                 seed: setup.seed,
                 kept,
+                events: Vec::new(),
                 hardware,
                 dependencies,
             },
@@ -183,17 +185,33 @@ impl<C: Cluster> Engine<C> {
     /// Lets each domain in which something has happened make its pass.
     #[inline]
     pub fn pass(&mut self) {
-        while let Some(domain) = self.touched.pop() {
-            self.domains[domain as usize].touched = false;
-            let (mut site, discipline) = self.site(domain);
-            discipline.pass(&mut site);
+        while self.pass_once().is_some() {
             self.note_slips();
         }
     }
 
+    /// Lets one domain that is due a pass make it, and says which.
+    #[inline]
+    pub(crate) fn pass_once(&mut self) -> Option<u32> {
+        let domain = self.touched.pop()?;
+        self.domains[domain as usize].touched = false;
+        let (mut site, discipline) = self.site(domain);
+        discipline.pass(&mut site);
+        Some(domain)
+    }
+
+    /// Whether nothing runs, and no job is still to arrive.
+    pub(crate) fn is_still(&self) -> bool {
+        self.shared.ledger.count() == 0 && self.next == self.workload.jobs.len()
+    }
+
+    pub(crate) fn events(&mut self) -> &mut Vec<Event> {
+        &mut self.shared.events
+    }
+
     /// Moves the promises of the runs that slow or sleeping nodes hold up.
     #[inline]
-    fn note_slips(&mut self) {
+    pub(crate) fn note_slips(&mut self) {
         while let Some((id, job, promised)) = self.shared.hardware.as_mut().and_then(|it| it.next_slip()) {
             let run = self.shared.ledger.run(id);
             let (domain, before) = (self.layout.need(run.request).domain, run.promised);

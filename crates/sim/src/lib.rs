@@ -24,6 +24,7 @@ mod replay;
 mod schedule;
 mod site;
 pub mod slurm;
+pub mod steer;
 mod workload;
 
 #[cfg(test)]

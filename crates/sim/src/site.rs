@@ -13,6 +13,7 @@ use crate::{
     hardware::Hardware,
     ledger::{Carried, PastRun},
     policy::Overrun,
+    steer::{Event, Phase},
 };
 
 /// The state of a replay that all its domains share.
@@ -29,6 +30,8 @@ pub(crate) struct Shared<G> {
     pub dismissed: usize,
     /// For each domain, what leases and maintenance keep from waiting jobs; empty if there are none.
     pub kept: Vec<Vec<Kept<G>>>,
+    /// What has happened in a steered replay since its session last looked.
+    pub events: Vec<Event>,
     pub seed: u64,
     pub hardware: Option<Box<Hardware>>,
     pub dependencies: Option<Box<Dependencies>>,
@@ -115,6 +118,7 @@ impl<'a, C: Cluster> Site<'a, C> {
     pub fn start(&mut self, job: JobId, grant: C::Grant) -> RunId {
         debug_assert!(self.cluster.can_take(&grant));
         self.cluster.take(&grant);
+        self.record(job, Phase::Running);
         let carried = self.ledger().carried(job);
         let end = self.now + carried.debt + (self.length(job) - carried.done);
         let promised = self.now + self.estimate(job);
@@ -176,6 +180,14 @@ impl<'a, C: Cluster> Site<'a, C> {
         self.shared.timers.push(Reverse((time, self.domain)));
     }
 
+    /// Tells whoever steers the replay that a job enters a phase.
+    #[inline]
+    pub(crate) fn record(&mut self, job: JobId, phase: Phase) {
+        if self.policy.steering.is_some() {
+            self.shared.events.push(Event { time: self.now, job, phase });
+        }
+    }
+
     /// All the useful time that a job runs for.
     #[inline]
     pub(crate) fn length(&self, job: JobId) -> Duration {
@@ -187,6 +199,7 @@ impl<'a, C: Cluster> Site<'a, C> {
     #[inline]
     pub(crate) fn finish(&mut self, id: RunId) -> Run<C::Grant> {
         let run = self.close(id);
+        self.record(run.job, Phase::Absent);
         self.shared.settle(run.job, self.now);
         let ledger = &mut self.shared.ledger;
         ledger.outcomes.ends[run.job.at()] = self.now;

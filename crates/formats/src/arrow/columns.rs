@@ -3,44 +3,74 @@
 use std::{ops::Range, sync::Arc};
 
 use arrow_array::{
-    Array, ArrayRef, ArrowPrimitiveType, BooleanArray, Float64Array, Int64Array, TimestampMicrosecondArray,
+    Array, ArrayRef, ArrowPrimitiveType, BooleanArray, PrimitiveArray, StringViewArray,
     builder::StringViewBuilder, cast::AsArray, types::*,
 };
+use arrow_buffer::BooleanBuffer;
 use arrow_schema::{DataType, Field, TimeUnit};
-use jobtrace_model::{Clock, Column, Duration, Kind, Slot, TableBuilder, Time, Unit, decimal, job};
+use arrow_select::take::take;
+use jobtrace_model::{Clock, Column, Duration, Kind, Slot, TableBuilder, Text, Time, Unit, decimal, job};
 
 /// These rows of a column.
 pub(crate) fn to_array(column: &Column, rows: Range<usize>, clock: &Clock) -> ArrayRef {
     match column {
-        Column::Text(text) => {
-            let mut words = StringViewBuilder::with_capacity(rows.len());
-            rows.for_each(|row| words.append_option(text.get(row)));
-            Arc::new(words.finish())
-        }
-        Column::Floats(_) => Arc::new(rows.map(|row| column.to_f64(row)).collect::<Float64Array>()),
+        Column::Text(text) => to_strings(text, rows),
+        Column::Floats(_) => Arc::new(primitive::<Float64Type>(rows, |row| column.to_f64(row))),
         Column::Numbers(numbers) => {
             let (values, unit) = (numbers.values(), numbers.unit());
-            let cells = rows.map(|row| values.get(row));
+            let cell = |row| values.get(row);
             match (unit, clock) {
                 (Unit::Id, _) => {
-                    let (mut words, mut word) = (StringViewBuilder::with_capacity(cells.len()), Vec::new());
-                    for id in cells {
-                        word.clear();
-                        id.into_iter().for_each(|id| unit.write(&mut word, id));
-                        words.append_option(id.and(str::from_utf8(&word).ok()));
-                    }
+                    let (mut words, mut digits) =
+                        (StringViewBuilder::with_capacity(rows.len()), itoa::Buffer::new());
+                    rows.for_each(|row| words.append_option(cell(row).map(|id| digits.format(id))));
                     Arc::new(words.finish())
                 }
-                (Unit::Count, _) => Arc::new(cells.collect::<Int64Array>()),
-                (Unit::Flag, _) => Arc::new(cells.map(|cell| Some(cell? != 0)).collect::<BooleanArray>()),
-                (Unit::Time, Clock::Local) => Arc::new(cells.collect::<TimestampMicrosecondArray>()),
+                (Unit::Count, _) => Arc::new(primitive::<Int64Type>(rows, cell)),
+                (Unit::Flag, _) => Arc::new(rows.map(|row| Some(cell(row)? != 0)).collect::<BooleanArray>()),
+                (Unit::Time, Clock::Local) => Arc::new(primitive::<TimestampMicrosecondType>(rows, cell)),
                 (Unit::Time, Clock::Utc { .. }) => {
-                    Arc::new(cells.collect::<TimestampMicrosecondArray>().with_timezone("UTC"))
+                    Arc::new(primitive::<TimestampMicrosecondType>(rows, cell).with_timezone("UTC"))
                 }
-                _ => Arc::new(cells.map(|cell| Some(unit.to_f64(cell?))).collect::<Float64Array>()),
+                _ => Arc::new(primitive::<Float64Type>(rows, |row| Some(unit.to_f64(cell(row)?)))),
             }
         }
     }
+}
+
+/// Most columns have no unknown cell, and so need no second pass to mark those.
+#[inline]
+fn primitive<T: ArrowPrimitiveType>(
+    rows: Range<usize>,
+    cell: impl Fn(usize) -> Option<T::Native>,
+) -> PrimitiveArray<T> {
+    let mut all_known = true;
+    let values: Vec<T::Native> = rows
+        .clone()
+        .map(|row| {
+            let value = cell(row);
+            all_known &= value.is_some();
+            value.unwrap_or_default()
+        })
+        .collect();
+    let known = || BooleanBuffer::collect_bool(rows.len(), |at| cell(rows.start + at).is_some()).into();
+    PrimitiveArray::new(values.into(), (!all_known).then(known))
+}
+
+fn to_strings(text: &Text, rows: Range<usize>) -> ArrayRef {
+    /// The most bytes that a view holds itself.
+    const INLINE: usize = 12;
+    // Longer words would stay in the array's buffer even if no row uses them, as after a filter.
+    if (1..=rows.len() / 4).contains(&text.words().len()) && text.words().all(|word| word.len() <= INLINE) {
+        let (words, codes) = (
+            StringViewArray::from_iter_values(text.words()),
+            primitive::<UInt32Type>(rows, |row| text.code(row)),
+        );
+        return take(&words, &codes, None).expect("each code has its word");
+    }
+    let mut words = StringViewBuilder::with_capacity(rows.len());
+    rows.for_each(|row| words.append_option(text.get(row)));
+    Arc::new(words.finish())
 }
 
 /// A column that is being read array by array.
@@ -138,7 +168,7 @@ fn add(rows: &mut TableBuilder, slot: Slot, array: &dyn Array, places: impl Iter
             }
         }};
     }
-    fn typed<T: ArrowPrimitiveType>(array: &dyn Array) -> &arrow_array::PrimitiveArray<T> {
+    fn typed<T: ArrowPrimitiveType>(array: &dyn Array) -> &PrimitiveArray<T> {
         array.as_primitive()
     }
     macro_rules! whole {

@@ -307,6 +307,20 @@ impl Cluster for Cores {
         self.free
     }
 
+    fn free_in_all(&self) -> [i64; 3] {
+        self.free
+    }
+
+    fn free_by_node(&self) -> Vec<[i64; 3]> {
+        let cores = |sockets: &Range<usize>| Milli::whole(self.cores[sockets.clone()].iter().sum()).0;
+        self.fixed
+            .nodes
+            .iter()
+            .zip(&self.memory)
+            .map(|((sockets, _), memory)| [cores(sockets), 0, *memory])
+            .collect()
+    }
+
     fn key(&self, need: &Need) -> [i64; 3] {
         self.total(need)
     }
@@ -323,6 +337,15 @@ impl Cluster for Cores {
 
     fn place(&mut self, job: JobId, need: &Need, guard: &CoreGuard) -> Option<CoreGrant> {
         self.select(job, need, self.fixed.choice, guard)
+    }
+
+    fn place_on(&mut self, job: JobId, need: &Need, nodes: &[usize]) -> Option<CoreGrant> {
+        let mut guard = CoreGuard::default();
+        guard.cores.extend((0..self.cores.len() as u32).map(|socket| (socket, 0)));
+        for socket in nodes.iter().flat_map(|node| self.fixed.nodes[*node].0.clone()) {
+            guard.cores.remove(&(socket as u32));
+        }
+        self.place(job, need, &guard)
     }
 
     fn can_take(&self, grant: &CoreGrant) -> bool {

@@ -38,6 +38,12 @@ pub trait Cluster: Clone + Send + Sync + 'static {
     /// All that is free.
     fn free(&self) -> Self::Amount;
 
+    /// The free CPUs, GPUs and memory.
+    fn free_in_all(&self) -> [i64; 3];
+
+    /// The same for each node; a pool is one.
+    fn free_by_node(&self) -> Vec<[i64; 3]>;
+
     /// A lower bound for `need`: it fits only if this is within [`Cluster::room`]. It is never
     /// above the total.
     fn key(&self, need: &Need) -> Self::Amount;
@@ -50,6 +56,9 @@ pub trait Cluster: Clone + Send + Sync + 'static {
 
     /// Where the placement would put `job` now, within `guard`. Nothing is taken.
     fn place(&mut self, job: JobId, need: &Need, guard: &Self::Guard) -> Option<Self::Grant>;
+
+    /// Where `job` would be now on as many of `nodes` as it needs. Nothing is taken.
+    fn place_on(&mut self, job: JobId, need: &Need, nodes: &[usize]) -> Option<Self::Grant>;
 
     /// Whether all of `grant` is free.
     fn can_take(&self, grant: &Self::Grant) -> bool;

@@ -187,6 +187,14 @@ impl Cluster for Nodes {
         self.free
     }
 
+    fn free_in_all(&self) -> [i64; 3] {
+        self.free
+    }
+
+    fn free_by_node(&self) -> Vec<[i64; 3]> {
+        (0..self.count()).map(|node| self.free_on(node)).collect()
+    }
+
     #[inline]
     fn key(&self, need: &Need) -> [i64; 3] {
         let largest = need.ways.iter().map(|way| way.pieces.first().map_or([0; 3], |pieces| pieces.each));
@@ -217,6 +225,10 @@ impl Cluster for Nodes {
             }
         }
         need.ways.iter().enumerate().find_map(|(at, way)| self.place_way(job, way, at > 0, guard))
+    }
+
+    fn place_on(&mut self, _: JobId, need: &Need, nodes: &[usize]) -> Option<Grant> {
+        need.ways.iter().find_map(|way| self.place_way_on(way, nodes))
     }
 
     fn can_take(&self, grant: &Grant) -> bool {

@@ -39,6 +39,15 @@ impl<const N: usize> Cluster for Pool<N> {
         self.free
     }
 
+    fn free_in_all(&self) -> [i64; 3] {
+        Resource::ALL
+            .map(|it| self.resources.iter().position(|ours| *ours == it).map_or(0, |at| self.free[at]))
+    }
+
+    fn free_by_node(&self) -> Vec<[i64; 3]> {
+        vec![self.free_in_all()]
+    }
+
     #[inline]
     fn key(&self, need: &Need) -> [i64; N] {
         self.total(need)
@@ -57,6 +66,10 @@ impl<const N: usize> Cluster for Pool<N> {
     #[inline]
     fn place(&mut self, _: JobId, need: &Need, guard: &Self::Guard) -> Option<Held<N>> {
         Some(Held(self.total(need))).filter(|held| held.0.within(self.room(guard)))
+    }
+
+    fn place_on(&mut self, job: JobId, need: &Need, nodes: &[usize]) -> Option<Held<N>> {
+        self.place(job, need, &None).filter(|_| !nodes.is_empty())
     }
 
     #[inline]

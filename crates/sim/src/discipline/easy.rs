@@ -14,14 +14,21 @@ impl<C: Cluster> Lines<C> {
     #[inline]
     pub fn easy(&mut self, site: &mut Site<C>) {
         let Some(head) = self.start_heads(site) else { return };
-        let mut after = std::mem::replace(&mut self.tried, Rank::END);
-        if !self.waitlist.has_two_orders() {
-            after = after.max(head.rank());
-        }
+        self.backfill_behind(
+            &head,
+            if self.waitlist.has_two_orders() { Rank::START } else { head.rank() },
+            site,
+        );
+    }
+
+    /// Starts the jobs past `after` that do not delay `head`.
+    #[inline]
+    pub fn backfill_behind(&mut self, head: &Waiting, mut after: Rank, site: &mut Site<C>) {
+        after = after.max(std::mem::replace(&mut self.tried, Rank::END));
         let Some(first) = self.next_small(By::Backfill, after, site) else { return };
         after = first.rank().just_before();
 
-        let (window, reserved) = self.reserve(&head, site);
+        let (window, reserved) = self.reserve(head, site);
         let (mut guard, open) = (self.beside(&reserved), C::Guard::default());
         loop {
             let sieve = Sieve { any: site.cluster.room(&guard), short: site.cluster.room(&open), window };

@@ -28,6 +28,13 @@ impl Failures {
         failed.unwrap_or(Duration::UNLIMITED)
     }
 
+    #[inline]
+    pub fn clear(&mut self) {
+        if !self.0.is_empty() {
+            self.0.clear();
+        }
+    }
+
     pub fn add(&mut self, request: RequestId, longest: Duration) {
         self.0.insert(request, longest);
     }
@@ -188,9 +195,7 @@ impl<C: Cluster> Discipline<C> for Lines<C> {
         if self.waiting() == 0 {
             return;
         }
-        if !self.failures.0.is_empty() {
-            self.failures.0.clear();
-        }
+        self.failures.clear();
         if self.changes {
             self.forget_failures();
             if self.preemption.is_none() && self.next_small(By::Main, Rank::START, site).is_none() {

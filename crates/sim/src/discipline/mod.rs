@@ -7,9 +7,11 @@ mod depth;
 mod easy;
 mod horizon;
 mod lines;
+mod picks;
 mod planned;
 mod preemption;
 mod profile;
+mod steered;
 mod waitlist;
 
 use jobtrace_model::{Result, Time};
@@ -19,6 +21,7 @@ use crate::{
 };
 
 pub use booked::{Kept, LeaseChange};
+pub use steered::Steered;
 
 /// The scheduler of one domain. It keeps the queue, hears of what happens, and starts jobs through
 /// the [`Site`] that it is given.
@@ -54,6 +57,11 @@ pub trait Discipline<C: Cluster>: Send + Sync {
 
     /// Empties the queue, and gives the jobs that were in it.
     fn withdraw_all(&mut self, site: &mut Site<C>) -> Vec<JobId>;
+
+    /// Its queue, if that waits for decisions from outside.
+    fn steered(&mut self) -> Option<&mut Steered<C>> {
+        None
+    }
 }
 
 /// The discipline that `policy` describes, for each domain with its empty cluster.

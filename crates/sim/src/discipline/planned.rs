@@ -3,7 +3,7 @@
 
 use jobtrace_model::{Duration, Time};
 
-use super::{lines::Lines, waitlist::By};
+use super::{lines::Lines, profile::Reservation, waitlist::By};
 use crate::{
     Site,
     cluster::{Amount, Cluster},
@@ -22,7 +22,6 @@ impl<C: Cluster> Lines<C> {
         } else {
             (self.backfill == Backfill::Block).into()
         };
-        let backfills = self.backfill != Backfill::Block;
         let (mut left, mut reservations) = (vec![heads; self.lines as usize], Vec::new());
         let mut after = Rank::START;
         while left.iter().any(|left| *left > 0) {
@@ -32,16 +31,21 @@ impl<C: Cluster> Lines<C> {
             after = waiting.rank();
             if !self.start_if_clear(&waiting, site) {
                 left[site.need(waiting.request).line as usize] -= 1;
-                if let Some(profile) = self.profile.as_mut().filter(|_| backfills)
-                    && let Some(reservation) =
-                        profile.earliest(waiting.job, waiting.estimate, Time::NEVER, site)
-                {
-                    profile.reserve(&reservation);
-                    reservations.push(reservation);
-                }
+                reservations.extend(self.reserve_for(&waiting, site));
             }
         }
-        after = Rank::START;
+        self.backfill_around(reservations, site);
+    }
+
+    /// Keeps resources for a head that cannot start, if others may pass it.
+    pub fn reserve_for(&mut self, head: &Waiting, site: &mut Site<C>) -> Option<Reservation<C>> {
+        let profile = self.profile.as_mut().filter(|_| self.backfill != Backfill::Block)?;
+        profile.earliest(head.job, head.estimate, Time::NEVER, site).inspect(|it| profile.reserve(it))
+    }
+
+    /// Starts the jobs that delay none of the heads' `reservations`, and then lifts those.
+    pub fn backfill_around(&mut self, reservations: Vec<Reservation<C>>, site: &mut Site<C>) {
+        let (backfills, mut after) = (self.backfill != Backfill::Block, Rank::START);
         while let Some(waiting) = backfills.then(|| self.next_small(By::Backfill, after, site)).flatten() {
             after = waiting.rank();
             if reservations.iter().all(|it| it.job != waiting.job) && !self.start_if_clear(&waiting, site) {
@@ -58,7 +62,7 @@ impl<C: Cluster> Lines<C> {
     }
 
     /// Starts a job if it fits now and delays no reservation.
-    fn start_if_clear(&mut self, waiting: &Waiting, site: &mut Site<C>) -> bool {
+    pub fn start_if_clear(&mut self, waiting: &Waiting, site: &mut Site<C>) -> bool {
         let grant = match &self.profile {
             Some(profile) => profile
                 .earliest(waiting.job, waiting.estimate, site.now + Duration(1), site)

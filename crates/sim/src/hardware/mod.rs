@@ -137,12 +137,11 @@ impl<C: Cluster> Site<'_, C> {
         Some(self.shared.hardware.as_ref()?.pace.as_ref()?.left(id, self.now))
     }
 
-    /// The numbers of the cores that a run in progress holds, and the share of its work that is left.
+    /// The numbers of the cores that a run in progress holds, and the time, as the log counts it, that its job has done.
     /// Nothing unless the cluster is one of [`Cores`](crate::cluster::Cores).
-    pub fn on_cores(&self, id: RunId) -> Option<(&Intervals, f64)> {
+    pub fn on_cores(&self, id: RunId) -> Option<(&Intervals, Duration)> {
         let cores = self.shared.hardware.as_ref()?.pace.as_ref()?.cores_of(id)?;
-        let whole = self.workload.job(self.ledger().run(id).job).runtime;
-        Some((cores, self.work_left(id)?.0 as f64 / whole.0.max(1) as f64))
+        Some((cores, self.length(self.ledger().run(id).job) - self.work_left(id)?))
     }
 }
 

@@ -6,6 +6,7 @@ mod random;
 mod ranked;
 
 use jobtrace_model::Resource;
+use rustc_hash::FxHashSet;
 
 use crate::{
     JobId, Layout, Way, Workload,
@@ -123,6 +124,16 @@ impl Nodes {
         });
         self.placer.usual = usual;
         chosen.or(first)
+    }
+
+    /// Places the pieces of `way` on `nodes`, filling them in their order.
+    pub(crate) fn place_way_on(&self, way: &Way, nodes: &[usize]) -> Option<Grant> {
+        self.draft(way, &Guard::default(), |draft, at| {
+            let (class, mut seen) = (self.class(way.pieces[at].class), FxHashSet::default());
+            nodes
+                .iter()
+                .any(|&node| class.next(node) == Some(node) && seen.insert(node) && draft.offer(node));
+        })
     }
 
     /// Calls `fill` for each kind of piece of `way`, with its place, to choose the nodes.

@@ -15,6 +15,7 @@ use crate::{
     estimate::{Estimate, Method, Statistic},
     place::Placement,
     slurm,
+    steer::Steering,
 };
 pub(crate) use keys::flag;
 pub use keys::{KEYS, Key};
@@ -92,6 +93,8 @@ pub struct Policy {
     pub timeout: Duration,
     pub wake: Duration,
     pub ces: ces::Settings,
+    /// Present if decisions come from outside; see [`Policy::steered`].
+    pub steering: Option<Steering>,
     /// Present for the policy `slurm`, which has parts of its own.
     pub slurm: Option<slurm::Options>,
 }
@@ -127,6 +130,7 @@ impl Default for Policy {
             timeout: Duration::seconds(600),
             wake: Duration::seconds(120),
             ces: ces::Settings::default(),
+            steering: None,
             slurm: None,
         }
     }
@@ -136,6 +140,7 @@ impl Policy {
     /// Whether estimates bear on its decisions.
     pub fn uses_estimates(&self) -> bool {
         self.backfill.reserves()
+            || self.steering.is_some()
             || self.order.uses_estimates()
             || matches!(self.evict, Eviction::Sdf | Eviction::Ssf)
     }

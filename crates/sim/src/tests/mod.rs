@@ -6,4 +6,5 @@ mod leases;
 mod plain;
 mod properties;
 mod scene;
+mod steering;
 mod stories;

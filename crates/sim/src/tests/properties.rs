@@ -8,14 +8,14 @@ use rayon::prelude::*;
 use super::{plain, scene::*};
 use crate::{Order, Policy};
 
-struct Dice(Pcg64Mcg);
+pub struct Dice(pub Pcg64Mcg);
 
 impl Dice {
-    fn new(seed: u64) -> Self {
+    pub fn new(seed: u64) -> Self {
         Self(Pcg64Mcg::seed_from_u64(seed))
     }
 
-    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+    pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
         choices.choose(&mut self.0).unwrap().clone()
     }
 
@@ -31,7 +31,7 @@ impl Dice {
         (0..count).map(job).collect()
     }
 
-    fn pool(&mut self) -> Scene {
+    pub fn pool(&mut self) -> Scene {
         let mut scene = on(8).jobs(self.jobs(36, |dice| job(dice.pick(&[1, 1, 2, 2, 3, 4, 5, 8, 9]), 0)));
         if self.0.random_bool(0.3) {
             scene.platform.groups[0].gpus = Some(Milli::whole(4));
@@ -40,7 +40,7 @@ impl Dice {
         scene
     }
 
-    fn nodes(&mut self) -> Scene {
+    pub fn nodes(&mut self) -> Scene {
         let group = |count, gpus, name: &str| NodeGroup {
             cpus: Some(Milli::whole(12)),
             gpu_type: Some(name.to_owned()),
@@ -64,7 +64,7 @@ impl Dice {
     }
 
     /// Lets capacity fall and come back.
-    fn vary(&mut self, scene: &mut Scene) {
+    pub fn vary(&mut self, scene: &mut Scene) {
         let group = &mut scene.platform.groups[0];
         if self.0.random_bool(0.5) {
             let percents =

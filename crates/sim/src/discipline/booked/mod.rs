@@ -7,7 +7,7 @@ mod bookings;
 use jobtrace_model::{Span, Time};
 
 use super::{
-    Discipline,
+    Discipline, Steered,
     profile::{Profile, Reservation},
 };
 use crate::{JobId, Need, Run, RunId, Site, cluster::Cluster};
@@ -221,6 +221,10 @@ impl<C: Cluster> Discipline<C> for Booked<C> {
 
     fn waiting(&self) -> usize {
         self.inner.waiting() + self.bookings.coming().len()
+    }
+
+    fn steered(&mut self) -> Option<&mut Steered<C>> {
+        self.inner.steered()
     }
 
     /// Leases stay, since they were accepted with the capacity to come in view.
