@@ -19,6 +19,7 @@ from ._listing import list as list
 from ._machine import Platform, platform
 from ._native import VERSION as __version__
 from ._policy import Scheduler
+from ._sweep import Sweep, sweep
 from ._table import Comparison, Findings, Table, Verdict
 from ._trace import (
     Trace,
@@ -66,6 +67,7 @@ __all__ = [
     "Platform",
     "Scheduler",
     "State",
+    "Sweep",
     "Table",
     "Trace",
     "UsageError",
@@ -83,6 +85,7 @@ __all__ = [
     "report",
     "simulate",
     "summary",
+    "sweep",
     "table",
     "verify",
     "what_if",

@@ -153,7 +153,12 @@ def pack(trace: Source, **options: Any) -> Table:
 
 
 def plot(kind: str, traces: Sources, **options: Any) -> Figure:
-    """One figure, such as "gantt" with `by="user"`. `jobtrace.list("plots")` has the kinds and their options."""
+    """One figure, such as "gantt" with `by="user"`. `jobtrace.list("plots")` has the kinds and their options.
+
+    The kind "sweep" takes the folder of a sweep in place of traces.
+    """
+    if kind == "sweep" and isinstance(traces, str | PathLike):
+        return Figure(_native.plot_sweep(traces, options))
     return Figure(_native.plot(kind, native_sources(traces), options))
 
 

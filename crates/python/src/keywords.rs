@@ -25,6 +25,11 @@ pub struct General {
 }
 
 impl General {
+    /// The options of work on so many threads.
+    pub fn on(threads: NonZeroU16) -> Self {
+        Self { threads: Some(threads), ..Self::default() }
+    }
+
     /// The number of threads, where 0 is one for each core.
     pub fn threads(&self) -> usize {
         self.threads.map_or(0, |count| count.get().into())

@@ -12,6 +12,7 @@ mod pickle;
 mod replay;
 mod source;
 mod studies;
+mod sweep;
 mod values;
 mod work;
 
@@ -37,6 +38,7 @@ mod _native {
         },
         replay::Replay,
         studies::{compare, explain, plan, what_if},
+        sweep::{Sweep, SweepWorker, plot_sweep},
         values::{Platform, Table, Trace},
     };
 

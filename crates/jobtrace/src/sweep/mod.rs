@@ -101,6 +101,11 @@ impl Sweep {
             Some(folder) if folder.is_file() => {
                 return Err(Error::input("this is a file").in_file(folder.display()).hint("name a folder"));
             }
+            Some(folder) if folder == Path::new("-") => {
+                return Err(
+                    Error::usage("a sweep writes a folder").hint("name one; the summary is printed too")
+                );
+            }
             None if !options.dry_run => return Err(Error::usage("a sweep needs a folder for its output")),
             folder => folder.clone().unwrap_or_default(),
         };
@@ -238,7 +243,7 @@ impl Sweep {
             this.journal.append(&journal::to_line(&outcome, &this.manifest))?;
             this.count(&outcome);
             context.progress.advance(1);
-            Ok(())
+            context.progress.check()
         })
     }
 

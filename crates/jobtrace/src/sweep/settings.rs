@@ -13,6 +13,9 @@ use jobtrace_model::{Error, Result};
 
 use super::document::{Entry, Value};
 
+/// The flags that one is tempted to give a list.
+const SIZES: [&str; 5] = ["cpus", "gpus", "nodes", "cpus-per-node", "gpus-per-node"];
+
 /// Where an experiment's files are.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Place {
@@ -116,6 +119,12 @@ fn add_words(flag: &Arg, entry: &Entry, place: &Place, words: &mut Vec<OsString>
         _ => texts(entry)?,
     };
     if !matches!(flag.get_action(), ArgAction::Append) {
+        if texts.len() > 1 && flag.get_long().is_some_and(|it| SIZES.contains(&it)) {
+            let (key, hint) = (&entry.key, "to vary the machine, write");
+            let example =
+                format!("{hint} platforms = [{{ {key} = {} }}, {{ {key} = {} }}]", texts[0], texts[1]);
+            return Err(entry.blame(Error::input("expected a single value").hint(example)));
+        }
         texts = vec![texts.join(",")];
     }
     for text in texts {

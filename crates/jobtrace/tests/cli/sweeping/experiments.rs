@@ -43,6 +43,7 @@ fn a_mistake_is_named_with_its_line_before_any_work() {
         ("= 5", "= 5\nwarmup = \"soon\"", ["line 7", "soon"]),
         ("= 5", "= 5\nbaseline = \"sjf\"", ["line 7", "fcfs, easy"]),
         ("= 5", "= 5\nmetrics = [\"wait\"]", ["line 7", "mean_wait"]),
+        ("= 5", "= 5\ncpus = [8, 16]", ["line 7", "platforms = [{ cpus = 8 }, { cpus = 16 }]"]),
         ("= 5", "=", ["line 6", "TOML"]),
         ("version = 1", "version = 2", ["version 2", "upgrade"]),
     ] {

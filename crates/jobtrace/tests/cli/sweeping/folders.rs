@@ -165,7 +165,7 @@ fn a_folder_of_the_first_version_opens() {
         }
     }
     let sandbox = Sandbox::new();
-    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/sweep-1"), &sandbox.path(""));
+    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/sweep-1"), &sandbox.path(""));
     let (then, done) = (tables(&sandbox, "results"), journal(&sandbox, "results"));
     assert!(sandbox.ok("plot sweep results -o - --to svg").contains("easy:order=shortest"));
     fs::remove_file(sandbox.path("results/runs.csv")).unwrap();
