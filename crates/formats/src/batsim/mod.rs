@@ -1,5 +1,6 @@
 //! Batsim's files: workloads as JSON, plain or in HDeepRM's flavor, and schedules as its jobs CSV.
 
+mod fields;
 mod power;
 mod profiles;
 mod reader;

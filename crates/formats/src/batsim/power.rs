@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use jobtrace_model::{
-    Census, Error, Intervals, NodeState, Platform, PowerLog, Result, Span, StateSpan, Time, Trace, decimal,
+    Census, Error, Intervals, NodeState, Notes, Platform, PowerLog, Result, Span, StateSpan, Time, Trace,
+    decimal,
 };
 use rustc_hash::FxHashSet;
 
-use crate::{ParseOptions, Sheet, Source};
+use crate::{ParseOptions, Sheet, Source, io::BadRows};
 
 const CHANGES: [&str; 3] = ["time", "machine_id", "new_pstate"];
 const COUNTS: [&str; 6] =
@@ -24,18 +25,19 @@ pub(super) fn recognizes(head: &[u8]) -> bool {
 
 pub(super) fn read(source: Source, options: &ParseOptions) -> Result<Trace> {
     let names = [&CHANGES[..], &COUNTS].into_iter().find(|names| Sheet::has_columns(source.head(), names));
-    let sheet = Sheet::read(source, names.unwrap_or(&ENERGY), options)?;
+    let mut sheet = Sheet::read(source, names.unwrap_or(&ENERGY), options)?;
     let mut trace = Trace::default();
-    let seconds = numbers(&sheet, "time", |seconds| seconds.abs() < 1e12)?;
+    drop_bad_rows(&mut sheet, names.unwrap_or(&ENERGY[..2]), options, &mut trace.notes)?;
+    let seconds = numbers(&sheet, "time");
     let mut rows: Vec<_> =
         seconds.iter().map(|seconds| Time((seconds * 1e6).round() as i64)).zip(0..).collect();
     rows.sort_by_key(|(time, _)| *time);
     let mut log = PowerLog::default();
     match names {
-        Some(names) if names == CHANGES => log.spans = spans(&sheet, &rows, options, &mut trace)?,
+        Some(names) if names == CHANGES => log.spans = spans(&sheet, &rows, options, &mut trace.notes),
         Some(_) => log.census = census(&sheet, &last_of_each_time(&rows))?,
         None => {
-            let joules = numbers(&sheet, "energy", |joules| (0.0..1e24).contains(&joules))?;
+            let joules = numbers(&sheet, "energy");
             log.joules =
                 last_of_each_time(&rows).into_iter().map(|(time, row)| (time, joules[row])).collect();
         }
@@ -48,25 +50,50 @@ fn last_of_each_time(rows: &[(Time, usize)]) -> Vec<(Time, usize)> {
     rows.chunk_by(|left, right| left.0 == right.0).map(|same| same[same.len() - 1]).collect()
 }
 
-fn bad_cell(sheet: &Sheet, name: &str, row: usize, expected: &str) -> Error {
-    Error::input(format!("{} is not {expected}", Error::quote(sheet.text(name).get(row).unwrap_or_default())))
-        .at_line(sheet.lines[row])
-        .in_column(name)
-        .hint("correct the row, or remove it")
+fn machines(cell: &str) -> Option<Intervals> {
+    Intervals::parse(cell).filter(|set| set.ranges().iter().all(|it| u64::from(it.1) < Platform::MOST_NODES))
 }
 
-fn numbers(sheet: &Sheet, name: &str, valid: fn(f64) -> bool) -> Result<Vec<f64>> {
+/// Leaves the rows whose cells in these columns are all sound, or refuses the first that is not.
+fn drop_bad_rows(sheet: &mut Sheet, names: &[&str], options: &ParseOptions, notes: &mut Notes) -> Result<()> {
+    let (mut bad, mut kept) = (BadRows::new(options.skip_bad_rows), Vec::new());
+    let (sets, columns) = (sheet.text("machine_id"), names.iter().map(|name| (*name, sheet.column(name))));
+    let columns: Vec<_> = columns.collect();
+    for row in 0..sheet.lines.len() {
+        let fault = columns.iter().find_map(|&(name, column)| {
+            let number = column.and_then(|column| column.to_f64(row)).unwrap_or(f64::NAN);
+            let (is_sound, expected) = match name {
+                "machine_id" => {
+                    (sets.get(row).and_then(machines).is_some(), "a set of machines, such as 0-3 8")
+                }
+                "time" => (number.abs() < 1e12, "a number of seconds"),
+                "energy" => ((0.0..1e24).contains(&number), "a number of joules"),
+                "new_pstate" => (number.fract() == 0.0, "a whole number"),
+                _ => (number.fract() == 0.0 && (0.0..1e8).contains(&number), "a number of machines"),
+            };
+            (!is_sound).then(|| {
+                let cell = column.map(|column| column.show(row, &sheet.table.clock)).unwrap_or_default();
+                Error::input(format!("{} is not {expected}", Error::quote(&cell))).in_column(name)
+            })
+        });
+        match fault {
+            Some(fault) => bad.add(fault.at_line(sheet.lines[row]))?,
+            None => kept.push(row as u32),
+        }
+    }
+    bad.note(notes);
+    sheet.table = sheet.table.take(&kept);
+    sheet.lines = kept.iter().map(|row| sheet.lines[*row as usize]).collect();
+    Ok(())
+}
+
+fn numbers(sheet: &Sheet, name: &str) -> Vec<f64> {
     let column = sheet.column(name);
-    let cell = |row| column.and_then(|column| column.to_f64(row)).filter(|number| valid(*number));
-    (0..sheet.lines.len())
-        .map(|row| cell(row).ok_or_else(|| bad_cell(sheet, name, row, "a number in range")))
-        .collect()
+    (0..sheet.lines.len()).map(|row| column.and_then(|it| it.to_f64(row)).unwrap_or_default()).collect()
 }
 
 fn census(sheet: &Sheet, rows: &[(Time, usize)]) -> Result<Vec<Census>> {
-    let is_count = |count: f64| count.fract() == 0.0 && (0.0..1e8).contains(&count);
-    let columns =
-        COUNTS[1..].iter().map(|name| numbers(sheet, name, is_count)).collect::<Result<Vec<_>>>()?;
+    let columns: Vec<_> = COUNTS[1..].iter().map(|name| numbers(sheet, name)).collect();
     let machines = |row: usize| columns.iter().map(|counts| counts[row]).sum::<f64>();
     if let Some(row) = (0..sheet.lines.len()).find(|row| machines(*row) != machines(0)) {
         return Err(Error::input(format!(
@@ -84,23 +111,13 @@ fn census(sheet: &Sheet, rows: &[(Time, usize)]) -> Result<Vec<Census>> {
     Ok(rows.iter().map(count).collect())
 }
 
-fn spans(
-    sheet: &Sheet,
-    rows: &[(Time, usize)],
-    options: &ParseOptions,
-    trace: &mut Trace,
-) -> Result<Vec<StateSpan>> {
-    let (pstates, machines) =
-        (numbers(sheet, "new_pstate", |it| it.fract() == 0.0)?, sheet.text("machine_id"));
+fn spans(sheet: &Sheet, rows: &[(Time, usize)], options: &ParseOptions, notes: &mut Notes) -> Vec<StateSpan> {
+    let (pstates, sets) = (numbers(sheet, "new_pstate"), sheet.text("machine_id"));
     let mut sleeping: FxHashSet<i64> = options.sleep_states.iter().copied().collect();
     // For each machine, its P-state and since when; and the spans that it has left.
     let (mut now, mut left) = (Vec::<Option<(i64, Time)>>::new(), Vec::new());
     for (time, row) in rows {
-        let set = machines.get(*row).and_then(Intervals::parse);
-        let set =
-            set.filter(|set| set.ranges().iter().all(|(_, high)| u64::from(*high) < Platform::MOST_NODES));
-        let set =
-            set.ok_or_else(|| bad_cell(sheet, "machine_id", *row, "a set of machines, such as 0-3 8"))?;
+        let set = sets.get(*row).and_then(machines).unwrap_or_default();
         let pstate = decimal::round(pstates[*row]).unwrap_or_default();
         for machine in set.ranges().iter().flat_map(|(low, high)| *low..=*high) {
             now.resize(now.len().max(machine as usize + 1), None);
@@ -114,7 +131,7 @@ fn spans(
     }
     left.extend((0..).zip(now).filter_map(|(machine, now)| Some((now?.1, Time::NEVER, now?.0, machine))));
     if sleeping.is_empty() {
-        trace.notes.add(
+        notes.add(
             "no machine is seen to switch off, so no P-state counts as sleep; name any with --sleep-states",
         );
     }
@@ -125,5 +142,5 @@ fn spans(
     };
     let stays =
         left.into_iter().filter_map(|(begin, end, it, node)| Some((node, state(it)?, Span { begin, end })));
-    Ok(StateSpan::gather(stays))
+    StateSpan::gather(stays)
 }

@@ -28,7 +28,7 @@ impl Amounts {
 #[derive(Deserialize)]
 pub(super) struct Profile {
     #[serde(rename = "type", default)]
-    kind: String,
+    pub kind: String,
     delay: Option<f64>,
     cpu: Option<Amounts>,
     com: Option<Amounts>,
@@ -93,18 +93,19 @@ impl Profiles {
             let (each, shared) = if spread { (0.0, cpu) } else { (cpu, 0.0) };
             Some(Work { each, shared, communication: com.unwrap_or(0.0), computes: true, delay: 0.0 })
         };
-        Ok(match profile.kind.as_str() {
-            "delay" | "DelayProfile" => match profile.delay {
+        Ok(match profile.kind.trim().to_ascii_lowercase().as_str() {
+            "" => return refuse("it has no `type`", "give one, such as delay or parallel_homogeneous"),
+            "delay" | "delayprofile" => match profile.delay {
                 Some(delay) => Some(Work { delay, ..Work::default() }),
                 None => return refuse("it has no `delay`", "give its seconds"),
             },
-            "parallel" | "msg_par" | "ptask" | "ParallelTaskProfile" => task(false),
+            "parallel" | "msg_par" | "ptask" | "paralleltaskprofile" => task(false),
             "parallel_homogeneous"
             | "msg_par_hg"
             | "ptask_homogeneous"
-            | "ParallelTaskHomogeneousProfile" => task(spread),
+            | "paralleltaskhomogeneousprofile" => task(spread),
             "parallel_homogeneous_total" | "msg_par_hg_tot" => task(true),
-            "composed" | "sequential_composition" | "SequentialCompositionProfile" => {
+            "composed" | "sequential_composition" | "sequentialcompositionprofile" => {
                 if let Some(sum) = sums.get(name) {
                     return Ok(*sum);
                 } else if depth == DEEPEST {

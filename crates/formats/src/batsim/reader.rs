@@ -1,6 +1,6 @@
 //! Batsim's workload JSON to a trace. The jobs are streamed.
 
-use std::{fmt, io::BufReader};
+use std::{collections::BTreeMap, fmt, io::BufReader};
 
 use jobtrace_model::{
     Bytes, Clock, Duration, Error, Key, Kind, Milli, Platform, Quantity, Result, TableBuilder, Trace,
@@ -8,10 +8,11 @@ use jobtrace_model::{
 };
 use memchr::memmem;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::{
     COMMUNICATION, MEGABYTE, PROFILE, REQUESTED_OPERATIONS,
+    fields::Fields,
     profiles::{Profiles, Sums},
 };
 use crate::{ParseOptions, Source, extras::Extras, io::BadRows};
@@ -112,7 +113,8 @@ impl<'de> Visitor<'de> for Jobs<'_> {
     fn visit_seq<A: SeqAccess<'de>>(self, mut jobs: A) -> Result<(), A::Error> {
         let workload = self.0;
         workload.has_jobs = true;
-        while let Some(job) = jobs.next_element()? {
+        let mut job = Fields::default();
+        while jobs.next_element_seed(&mut job)?.is_some() {
             workload.seen += 1;
             if let Err(error) = workload.add(&job) {
                 workload.rows.abandon_row();
@@ -128,29 +130,23 @@ impl<'de> Visitor<'de> for Jobs<'_> {
 }
 
 impl Workload {
-    fn add(&mut self, job: &Map<String, Value>) -> Result<()> {
-        if let Some((key, _)) =
-            FIELDS[..4].iter().find(|(key, _)| job.get(*key).is_none_or(|it| it.is_null() || it == ""))
-        {
+    fn add(&mut self, job: &Fields) -> Result<()> {
+        if let Some((key, _)) = FIELDS[..4].iter().find(|(key, _)| job.iter().all(|it| it.0 != *key)) {
             return Err(Error::input(format!("`{key}` is missing"))
                 .hint("give each job an id, subtime, res and profile"));
         }
-        for (key, value) in job {
-            let ours = FIELDS.iter().find(|(theirs, _)| theirs == key).map(|(_, ours)| *ours);
+        for (key, value) in job.iter() {
+            let ours = FIELDS.iter().find(|(theirs, _)| *theirs == key).map(|(_, ours)| *ours);
             let column = ours.unwrap_or(if key == "dependencies" { job::DEPENDS_ON.name } else { key });
-            let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-            let text = match value {
-                Value::Null => continue,
-                Value::Number(limit) if key == "walltime" && limit.as_f64() <= Some(0.0) => continue,
-                Value::Array(ids) if column == job::DEPENDS_ON.name => {
-                    ids.iter().map(plain).collect::<Vec<_>>().join(" ")
-                }
-                _ => plain(value),
-            };
-            self.extras.set(&mut self.rows, column, &text).map_err(|error| match ours {
+            if key == "walltime" && decimal::parse_float(value.as_bytes()).is_some_and(|limit| limit <= 0.0) {
+                continue;
+            }
+            let ids = (column == job::DEPENDS_ON.name).then(|| listed(value)).flatten();
+            let text = ids.as_deref().unwrap_or(value);
+            self.extras.set(&mut self.rows, column, text).map_err(|error| match ours {
                 Some(_) if error.problem().starts_with('`') => {
-                    Error::input(format!("`{key}` cannot be {}", Error::quote(&text)))
-                        .hint("write a number, 0 or more")
+                    Error::input(format!("`{key}` cannot be {}", Error::quote(text)))
+                        .hint("write a number of seconds up to 1e12, or of resources up to 1e8")
                 }
                 _ => error,
             })?;
@@ -158,6 +154,12 @@ impl Workload {
         self.rows.end_row();
         Ok(())
     }
+}
+
+/// The items of a JSON list, with spaces between.
+fn listed(json: &str) -> Option<String> {
+    let plain = |item: &Value| item.as_str().map_or_else(|| item.to_string(), str::to_owned);
+    Some(serde_json::from_str::<Vec<Value>>(json).ok()?.iter().map(plain).collect::<Vec<_>>().join(" "))
 }
 
 /// Gives each job the cells that its profile implies.
@@ -174,7 +176,7 @@ fn apply_profiles(trace: &mut Trace, profiles: &Profiles) -> Result<()> {
     let [runtime, limit] = [job::RUNTIME, job::TIME_LIMIT].map(|key| rows.declare_key(key));
     let (memory, fixed) = (rows.declare_key(job::MEMORY), rows.declare_key(power::FIXED_RUNTIME));
     let (cpus, walltime) = (trace.jobs.values(job::CPUS), trace.jobs.values(job::TIME_LIMIT));
-    let (mut opaque, mut talking) = (0, 0);
+    let (mut opaque, mut talking) = (BTreeMap::new(), 0);
     for row in 0..trace.len() {
         let (profile, work) = by_code[names.code(row).expect("a job has a profile") as usize];
         let cores = cpus.get(row).unwrap_or_default().to_f64();
@@ -210,17 +212,16 @@ fn apply_profiles(trace: &mut Trace, profiles: &Profiles) -> Result<()> {
                 rows.number(runtime, seconds(work.delay).ok_or_else(too_long)?);
                 rows.number(fixed, true);
             }
-            None => opaque += 1,
+            None => *opaque.entry(&profile.kind).or_insert(0) += 1,
         }
         rows.end_row();
     }
     let implied = rows.finish(Clock::default());
     implied.columns().for_each(|(name, column)| trace.jobs.set(name, column.clone()));
-    trace.notes.count(
-        opaque,
-        "job",
-        "had a profile that states neither a delay nor operations, and so no run time",
-    );
+    for (kind, count) in opaque {
+        let why = format!("had no run time, since a profile of type {} gives none here", Error::quote(kind));
+        trace.notes.count(count, "job", why);
+    }
     trace.notes.count(talking, "job", "had a profile with communication, which takes no time here");
     Ok(())
 }

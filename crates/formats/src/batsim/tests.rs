@@ -55,7 +55,7 @@ fn profiles_of_any_version_give_delays_and_operations() {
         "profiles": {
             "wait": {"type": "DelayProfile", "delay": 20.25},
             "each": {"type": "parallel_homogeneous", "cpu": 4e9, "com": 0},
-            "all": {"type": "parallel_homogeneous_total", "cpu": 4e9, "com": 0},
+            "all": {"type": " Parallel_Homogeneous_Total", "cpu": 4e9, "com": 0},
             "uneven": {"type": "parallel", "cpu": [2e9, 6e9], "com": [0, 0, 0, 0]},
             "both": {"type": "composed", "repeat": 2, "seq": ["wait", "each"]},
             "mpi": {"type": "smpi", "trace": "a.txt"},
@@ -67,6 +67,14 @@ fn profiles_of_any_version_give_delays_and_operations() {
         cells(&on_cores_of(2.0, trace.unwrap()), "job_id,submit,cpus,time_limit,runtime"),
         ["a,1.5,2,,20.25", "b,1.5,2,,2", "c,1.5,2,,1", "d,1.5,2,,3", "e,1.5,2,,44.5", "f,1.5,2,,"]
     );
+}
+
+#[test]
+fn a_jobs_own_fields_become_columns() {
+    let job = json!({"id": 1, "subtime": "2", "res": 1, "profile": "p", "walltime": null, "rate": 2.5,
+                     "dependencies": [7, "x"], "data": {"a": [1]}, "odd": true});
+    let trace = parse(json!({"jobs": [job], "profiles": {"p": {"type": "delay", "delay": 1}}})).unwrap();
+    assert_eq!(cells(&trace, "submit,rate,depends_on,data,odd"), [r#"2,2.5,7 x,"{""a"":[1]}",true"#]);
 }
 
 #[test]
@@ -88,6 +96,7 @@ fn a_bad_workload_says_where() {
         (with(json!({"id": 1, "subtime": 0, "res": 1, "profile": "q"}), delay.clone()), "no profile \"q\""),
         (with(job.clone(), json!({"type": "composed", "seq": ["p", "p"]})), "it holds itself"),
         (with(job.clone(), json!({"type": "delay", "delay": -1})), "negative"),
+        (with(job.clone(), json!({"delay": 1})), "it has no `type`"),
         (with(job, delay)[..40].to_owned(), "line 1, column 40: EOF"),
     ] {
         let error = parse(text).unwrap_err().to_string();

@@ -112,7 +112,7 @@ fn swf_comes_back_with_every_job_and_field() {
 #[test]
 fn the_old_text_format_numbers_its_leases() {
     let trace =
-        parse("# a comment\n0 -1 60 30 4 2 1024 5 'a.img' 600\n\n5 100 60 60 1 1 512 0 b.img 0\n").unwrap();
+        parse("# a comment\n0 -1 60 30 4 2 1024 5 'a.img' 600\n\n-5 100 60 60 1 1 512 0 b.img 0\n").unwrap();
     assert_eq!(
         cells(&trace, "job_id,lease,preemptible,requested_start,runtime,cpus,memory_mib,res_Disk,image"),
         ["1,best_effort,true,,30,8,4096,5,a.img", "2,reservation,false,100,60,1,512,,b.img"]

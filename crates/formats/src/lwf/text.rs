@@ -72,10 +72,15 @@ fn add(rows: &mut Rows, line: &str) -> Result<()> {
         })
     };
     let seconds = |at| number(at, Unit::Duration, Unit::Duration.limit()).map(Duration);
-    let start = if words[1] == "-1" { Start::Whenever } else { Start::Exact(Time::ZERO + seconds(1)?) };
+    // Some of Haizea's own traces have times before their zero.
+    let time = |at: usize| match Unit::Time.parse(words[at].as_bytes()) {
+        Some(raw) => Ok(Time(raw)),
+        None => seconds(at).map(|length| Time::ZERO + length),
+    };
+    let start = if words[1] == "-1" { Start::Whenever } else { Start::Exact(time(1)?) };
     let each = [number(5, Unit::Milli, Milli::whole(100).0)?, 0, number(6, Unit::Bytes, Bytes::MIB.0 << 19)?];
     let lease = Lease {
-        arrival: Time::ZERO + seconds(0)?,
+        arrival: time(0)?,
         start,
         duration: Some(seconds(2)?),
         ran: Some(seconds(3)?),

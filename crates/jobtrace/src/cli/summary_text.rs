@@ -73,7 +73,10 @@ fn leases_and_energy(summary: &Summary) -> [(&'static str, Option<String>); 4] {
         images.iter().take(MOST_IMAGES).map(|(name, count)| counted(*count, &format!("with {name}")));
     let energy = summary.energy.and_then(|energy| {
         list([
-            Some(format!("{} kWh", human::number(energy.kwh()))),
+            Some(match energy.kwh() {
+                ..0.1 => format!("{} J", human::number(energy.joules)),
+                kwh => format!("{} kWh", human::number(kwh)),
+            }),
             energy.mean_watts().map(|watts| format!("{} W on average", human::number(watts))),
             Some(format!("{} W at the peak", human::number(energy.peak_watts))),
             Some(format!("energy-delay product {:.3e} J s", energy.delay_product())),

@@ -94,7 +94,8 @@ impl Found {
         let fastest = (0..speeds.len()).fold(0, |best, at| if speeds[at] > speeds[best] { at } else { best });
         let working = if speeds[first] < speeds[fastest] * 1e-6 { fastest } else { first };
 
-        let (mut states, mut off, mut sleep, mut computes) = (None, None, None, names != [super::MASTER]);
+        let is_master = matches!(&names[..], [name] if name.starts_with(super::MASTER));
+        let (mut states, mut off, mut sleep, mut computes) = (None, None, None, !is_master);
         while let Some(prop) = xml.child(tag)? {
             match &*prop.get("id")?.unwrap_or_default() {
                 "role" => computes = !["master", "storage"].contains(&prop.need("value")?.trim()),
@@ -103,7 +104,7 @@ impl Found {
                         text.split(',')
                             .map(range)
                             .collect::<Option<Vec<_>>>()
-                            .filter(|it| it.len() == speeds.len())
+                            .filter(|it| it.len() > first.max(working))
                     };
                     states = Some(prop.parsed(
                         "value",
@@ -113,8 +114,7 @@ impl Found {
                 }
                 "wattage_off" | "watt_off" => off = Some(prop.parsed("value", "watts", watts)?),
                 "sleep_pstates" => {
-                    let parse =
-                        |text: &str| text.split(':').next()?.parse().ok().filter(|it| *it < speeds.len());
+                    let parse = |text: &str| text.split(':').next()?.trim().parse().ok();
                     sleep = Some(prop.parsed::<usize>("value", "three P-states, such as 13:14:15", parse)?);
                 }
                 _ => {}
@@ -134,7 +134,7 @@ impl Found {
         group.hardware.watts = states.map(|states| Watts {
             idle: states[first].0,
             busy: states[working].1,
-            asleep: sleep.map(|sleep| states[sleep].0).or(off).unwrap_or(0.0),
+            asleep: sleep.and_then(|sleep| Some(states.get(sleep)?.0)).or(off).unwrap_or(0.0),
         });
         match self.platform.groups.last_mut() {
             Some(last) if last.hardware == group.hardware => {

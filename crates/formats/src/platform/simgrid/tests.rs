@@ -47,6 +47,17 @@ fn hosts_and_clusters_are_read_and_written_back() {
 }
 
 #[test]
+fn pstates_that_are_not_used_need_no_watts_and_a_master_may_be_a_cabinet() {
+    let master = r#"<cabinet id="m" prefix="master_host" suffix="" radical="0-0" speed="1Gf"/>"#;
+    let text = XML.replace(", 9:9:9", "").replace(r#"<host id="master_host" speed="100Mf"/>"#, master);
+    let platform = parse(text).unwrap();
+    assert_eq!(
+        (platform.nodes(), hosts(&platform)[0].3),
+        (4, Watts { idle: 80.0, busy: 160.0, asleep: 0.0 })
+    );
+}
+
+#[test]
 fn cores_as_hosts_share_their_nodes_watts() {
     let cores = hosts(&parse(written(&parse(XML).unwrap(), Some(Hosts::Core))).unwrap());
     assert_eq!(
@@ -61,7 +72,7 @@ fn a_bad_host_is_refused_at_its_line() {
         ("2gigaflops", "2GHz", "line 8, <cluster>: `speed` is \"2GHz\""),
         ("0-1,7", "0-4000000000", "line 8, <cluster>: there are over 2000000 hosts"),
         ("pstate=\"1\"", "pstate=\"3\"", "line 5, <host>: `pstate` is \"3\""),
-        (", 9:9:9", "", "line 6, <prop>"),
+        (", 80:85:160, 9:9:9", "", "line 6, <prop>"),
         ("<host id=\"master_host\" speed=\"100Mf\"/>", "<include file=\"b.xml\"/>", "never opened"),
     ] {
         let error = parse(XML.replace(good, bad)).unwrap_err().to_string();

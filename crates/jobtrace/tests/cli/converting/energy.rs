@@ -56,6 +56,10 @@ fn batsims_files_give_measured_energy_and_sleep() {
     let summary = sandbox.json("summary jobs.csv e.csv p.csv");
     assert_eq!([&summary["energy"]["joules"], &summary["sleep"]["wake_ups"]], [3000, 1]);
     assert_eq!(summary["sleep"]["mean_nodes"], 0.5);
+
+    let sandbox = sandbox.with("e.csv", energy.replace("2000", "much"));
+    assert!(sandbox.fails(1, "table energy e.csv").contains("line 3, column `energy`: \"much\""));
+    assert_eq!(column(&sandbox.ok("table energy e.csv --skip-bad-rows"), "watts")[0], "100");
 }
 
 fn series(busy: impl IntoIterator<Item = u32>) -> String {
