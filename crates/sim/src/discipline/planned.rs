@@ -49,11 +49,11 @@ impl<C: Cluster> Lines<C> {
         while let Some(waiting) = backfills.then(|| self.next_small(By::Backfill, after, site)).flatten() {
             after = waiting.rank();
             if reservations.iter().all(|it| it.job != waiting.job) && !self.start_if_clear(&waiting, site) {
-                let shorter_may_fit = site.cluster.fits(site.need(waiting.request));
-                self.failures.add(
-                    waiting.request,
-                    if shorter_may_fit { waiting.estimate - Duration(1) } else { NO_TIME },
-                );
+                let need = site.need(waiting.request);
+                let profile = self.profile.as_ref().filter(|_| site.cluster.fits(need));
+                let longest =
+                    profile.map(|it| it.shorter(site.cluster.total(need), waiting.estimate, site.now));
+                self.failures.add(waiting.request, longest.unwrap_or(NO_TIME));
             }
         }
         if let Some(profile) = &mut self.profile {

@@ -186,6 +186,17 @@ impl<C: Cluster> Profile<C> {
         }
     }
 
+    /// The longest that a request of this `total` might last from now, given that it cannot for `failed`.
+    /// It must end before the totals fall short, and on nodes before the last taking that was in its way.
+    pub fn shorter(&self, total: C::Amount, failed: Duration, now: Time) -> Duration {
+        let end = now + failed;
+        let short =
+            self.steps.iter().take_while(|it| it.0 < end).find(|it| !total.within(it.1)).map(|it| it.0);
+        let taking =
+            || self.moves[..self.moves.partition_point(|it| it.time < end)].iter().rfind(|it| it.takes);
+        short.or_else(|| Some(taking()?.time)).map_or(Duration::ZERO, |until| until.max(now) - now)
+    }
+
     /// The first reservation for `job` that begins before `before` and delays no other.
     #[inline]
     pub fn earliest(
