@@ -2,7 +2,7 @@
 //! reserved before its limit is up, or reserves whole nodes from its earliest start.
 //!
 //! All that a cycle leaves behind is the jobs that it starts. So the reservations are worked out only
-//! when a later job might start, and only until one of them stops it.
+//! when a later job might start, only as far as the last that could stop it, and only until one does.
 
 use std::collections::VecDeque;
 
@@ -26,8 +26,15 @@ pub(super) struct Backfill {
     claimed: Plan,
     /// Jobs that cannot start, and whose reservations are still to be worked out.
     unplanned: VecDeque<u32>,
+    /// Jobs that have started, each after so many of those.
+    overtaking: Vec<(usize, u32)>,
+    most_slices: usize,
     forecaster: Forecaster,
     barred: NodeSet,
+    /// Room to work in.
+    offered: NodeSet,
+    among: NodeSet,
+    spare: [NodeSet; 2],
     /// Jobs tried or reserved for in this cycle, under each cap.
     counts: FxHashMap<(Cap, usize, usize), u32>,
 }
@@ -58,7 +65,7 @@ impl Controller {
             batch_step: seconds(settings.bf_window_linear),
         };
         cycle.begin(self, horizon);
-        let most_slices =
+        cycle.most_slices =
             cycle.plan.len() + settings.bf_node_space_size.unwrap_or(settings.bf_max_job_test) as usize;
         let (mut tried, mut started, mut at) = (0, 0, 0);
         'queue: while let Some(entry) = self.queue.get(at).filter(|_| tried < settings.bf_max_job_test) {
@@ -67,16 +74,20 @@ impl Controller {
                 continue;
             }
             tried += 1;
-            while self.is_plain || cycle.may_start(self, &entry) {
-                let Some(earlier) = cycle.unplanned.pop_front() else { break };
-                if !cycle.reserve(self, earlier, most_slices) {
+            let mut may_start = cycle.may_start(self, &entry);
+            while may_start || self.is_plain {
+                let Some(threat) = cycle.first_threat(self, &entry) else { break };
+                if !cycle.plan_first(self, threat + 1) {
                     break 'queue;
                 }
+                may_start = cycle.may_start(self, &entry);
             }
-            if cycle.may_start(self, &entry) && self.try_start(&entry, &cycle.barred, Starter::Backfill, site)
-            {
+            if may_start && self.try_start(&entry, &cycle.barred, Starter::Backfill, site) {
                 (at, started) = (at - 1, started + 1);
                 self.queue.remove_at(at);
+                if !cycle.unplanned.is_empty() && self.running.contains_key(&entry.job) {
+                    cycle.overtaking.push((cycle.unplanned.len(), entry.job));
+                }
                 if started == settings.bf_max_job_start {
                     break;
                 }
@@ -101,6 +112,7 @@ impl Backfill {
         self.plan.reset(&self.barred);
         self.claimed.reset(&self.barred);
         self.unplanned.clear();
+        self.overtaking.clear();
         self.counts.clear();
         self.forecaster.horizon = horizon;
         let down = |time: Second| time - time.rem_euclid(horizon.resolution);
@@ -168,8 +180,66 @@ impl Backfill {
         controller.fits(entry.job, &self.barred, true)
     }
 
-    /// Works out a job's reservation. False if the plan is full, which ends the cycle.
-    fn reserve(&mut self, controller: &Controller, job: u32, most_slices: usize) -> bool {
+    /// The place of the first unplanned job whose reservation could stop a job that may start, or
+    /// change its nodes.
+    fn first_threat(&mut self, controller: &mut Controller, entry: &Entry) -> Option<usize> {
+        let may_fill = self.plan.len() + 2 * self.unplanned.len() > self.most_slices;
+        if self.unplanned.is_empty()
+            || may_fill
+            || controller.is_plain
+            || controller.occupancy.standings.is_on()
+        {
+            return self.unplanned.front().map(|_| 0);
+        }
+        let Controller { occupancy, jobs, now, .. } = controller;
+        self.offered.copy(&occupancy.room(jobs, entry.kind).nodes);
+        self.offered.remove(&self.barred);
+        occupancy.ends.refresh();
+        // Any start up to this is rounded down into the job's time.
+        let (end, resolution) = (*now + entry.limit, self.forecaster.horizon.resolution);
+        let latest = end - end.rem_euclid(resolution) + resolution - 1;
+        self.unplanned.iter().position(|job| {
+            let (demand, limit) = (jobs.demand(*job), jobs.tasks[*job as usize].limit);
+            let Some(kind) = demand.parts.last().map(|part| part.kind) else { return false };
+            let (scope, kind) = (jobs.scope(kind), &jobs.kinds[kind as usize]);
+            // It must be able to use one of the offered nodes by then, and enough nodes in all.
+            self.among.copy(&self.offered);
+            self.among.keep(scope);
+            self.among.remove(self.claimed.reserved(self.claimed.slice(*now + limit)));
+            if self.among.is_empty() {
+                return false;
+            }
+            occupancy.keep_ready(&mut self.among, kind, latest, &mut self.spare);
+            if self.among.is_empty() || demand.nodes == 1 {
+                return !self.among.is_empty();
+            }
+            self.among.copy(scope);
+            self.among.keep(&occupancy.up);
+            occupancy.keep_ready(&mut self.among, kind, latest, &mut self.spare);
+            self.among.len() >= demand.nodes
+        })
+    }
+
+    /// Works out the reservations of at least `count` unplanned jobs, each on the nodes as they were in
+    /// its turn. False if the plan is full, which ends the cycle.
+    fn plan_first(&mut self, controller: &mut Controller, count: usize) -> bool {
+        let lift = |(after, job): (usize, u32)| {
+            (after, controller.occupancy.lift(job, &controller.running[&job].nodes))
+        };
+        let (lifted, mut done): (Vec<_>, _) = (self.overtaking.drain(..).map(lift).collect(), 0);
+        for (after, held) in lifted {
+            // The plan had room for these, or the job would not have overtaken them.
+            (done..after).for_each(|_| _ = self.reserve_next(controller));
+            controller.occupancy.put_back(held);
+            done = after;
+        }
+        (done..count).all(|_| self.reserve_next(controller))
+    }
+
+    /// Works out the next reservation. False if the plan is full.
+    fn reserve_next(&mut self, controller: &mut Controller) -> bool {
+        let Some(job) = self.unplanned.pop_front() else { return true };
+        controller.occupancy.ends.refresh();
         let (jobs, occupancy) = (&controller.jobs, &controller.occupancy);
         let most = controller.cluster.slurm.settings.bf_job_part_count_reserve;
         let key = (Cap::Reservations, jobs.profile(job).partition, 0);
@@ -179,7 +249,7 @@ impl Backfill {
         let limit = jobs.tasks[job as usize].limit;
         let wish = Wish { jobs, demand: jobs.demand(job), preference: controller.preference(job), limit };
         let Some((begin, end)) = self.forecaster.forecast(&wish, &self.plan, occupancy) else { return true };
-        if self.plan.len() >= most_slices {
+        if self.plan.len() >= self.most_slices {
             return false;
         }
         if most > 0 {

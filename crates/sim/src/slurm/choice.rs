@@ -30,25 +30,31 @@ pub(super) struct Chooser {
 }
 
 impl Chooser {
-    /// Adds `count` nodes of `among`, which has that many, to `chosen`. `cpus` gives a node's free CPUs.
+    /// Adds `count` nodes of `among`, which has that many, to `chosen`. `cpus` gives a node's free CPUs;
+    /// if all `are_empty`, it is asked only once for neighbors of one group.
     pub fn choose(
         &mut self,
         nodes: &[Node],
         among: &NodeSet,
-        count: u32,
-        preference: Preference,
+        (count, preference): (u32, Preference),
         cpus: impl Fn(usize) -> i64,
+        are_empty: bool,
         chosen: &mut Vec<u32>,
     ) {
-        let runs = &mut self.runs;
+        let (runs, joins) = (&mut self.runs, preference == Preference::Neighbors);
         runs.clear();
-        for at in among.iter() {
-            let (weight, cpus) = (nodes[at].weight, cpus(at));
-            match runs.last_mut().filter(|_| preference == Preference::Neighbors) {
-                Some(run) if (run.first + run.count, run.weight) == (at as u32, weight) => {
-                    (run.count, run.cpus) = (run.count + 1, run.cpus + cpus);
+        for mut stretch in among.stretches() {
+            while let Some(at) = stretch.next() {
+                stretch.start =
+                    if are_empty && joins { stretch.end.min(nodes[at].group_end) } else { at + 1 };
+                let (first, count) = (at as u32, (stretch.start - at) as u32);
+                let (weight, cpus) = (nodes[at].weight, cpus(at) * i64::from(count));
+                match runs.last_mut().filter(|_| joins) {
+                    Some(run) if (run.first + run.count, run.weight) == (first, weight) => {
+                        (run.count, run.cpus) = (run.count + count, run.cpus + cpus);
+                    }
+                    _ => runs.push(Run { first, count, weight, cpus }),
                 }
-                _ => runs.push(Run { first: at as u32, count: 1, weight, cpus }),
             }
         }
         if preference != Preference::Neighbors {
@@ -98,7 +104,7 @@ mod tests {
         let cpus = |at: usize| free[at..=at].parse().unwrap_or(1);
         let (nodes, mut chosen) = (free.chars().map(node).collect::<Vec<_>>(), Vec::new());
         let among = NodeSet::of(free.len(), (0..free.len()).filter(|at| cpus(*at) > 0));
-        Chooser::default().choose(&nodes, &among, count, preference, cpus, &mut chosen);
+        Chooser::default().choose(&nodes, &among, (count, preference), cpus, false, &mut chosen);
         chosen
     }
 

@@ -65,6 +65,8 @@ pub(super) enum Event {
 pub(super) struct Running {
     pub run: RunId,
     pub start: Second,
+    /// When its time limit is up.
+    pub until: Second,
     /// Those of each part in turn.
     pub nodes: Vec<u32>,
     /// When its grace time is up, if it has been picked for preemption.
@@ -98,6 +100,8 @@ pub(super) struct Controller {
     pub estimates: bool,
     /// Whether to work out every reservation, even where nothing can follow from it.
     pub is_plain: bool,
+    /// Whether the timers tick even if nothing has changed.
+    pub every_tick: bool,
     /// For each job, its [`Starter`] above the 32 bits of its priority at that time.
     pub starts: Arc<Vec<AtomicU64>>,
 }
@@ -118,7 +122,7 @@ impl Discipline<Nodes> for Controller {
 
     fn left(&mut self, _: RunId, run: &Run<Grant>, site: &mut Site<Nodes>) {
         if run.end > site.now {
-            self.now = second(site.now);
+            self.reach(second(site.now));
             self.release(run.job.0);
         } else {
             let in_log = second(site.now) < self.opening.begin;
@@ -140,6 +144,9 @@ impl Discipline<Nodes> for Controller {
         let now = second(site.now);
         if Time::seconds(now) == site.now {
             self.act(now, site);
+        }
+        if self.every_tick {
+            self.timers.changed();
         }
         let waiting = self.queue.len() > 0 && now >= self.opening.begin;
         let event = self.events.peek().map(|Reverse((time, _))| *time);
@@ -361,9 +368,9 @@ impl Controller {
             self.chooser.choose(
                 nodes,
                 &self.among,
-                part.nodes,
-                preference,
+                (part.nodes, preference),
                 |at| part.sees(nodes[at].free[0]),
+                self.jobs.kinds[part.polite as usize].each.is_none(),
                 &mut chosen,
             );
         }
@@ -428,18 +435,20 @@ impl Controller {
                 }),
             }
         }
+        self.occupancy.ends.add(job, until, &nodes);
         self.limits.count(self.jobs.claims(job), &nodes, true);
-        self.priorities.charge(&self.jobs, task, true, self.now);
+        self.priorities.charge(&self.jobs, task, None, self.now);
         let run = site.start(JobId(job), grant);
-        self.running.insert(job, Running { run, start: self.now, nodes, doomed: None });
+        self.running.insert(job, Running { run, start: self.now, until, nodes, doomed: None });
     }
 
     /// Frees what a job holds, if it still does.
     pub(super) fn release(&mut self, job: u32) -> Option<Running> {
         let running = self.running.remove(&job)?;
         running.nodes.iter().for_each(|node| self.occupancy.release(*node as usize, job));
+        self.occupancy.ends.remove(job, running.until, &running.nodes);
         self.limits.count(self.jobs.claims(job), &running.nodes, false);
-        self.priorities.charge(&self.jobs, &self.jobs.tasks[job as usize], false, self.now);
+        self.priorities.charge(&self.jobs, &self.jobs.tasks[job as usize], Some(running.start), self.now);
         Some(running)
     }
 }

@@ -17,7 +17,7 @@ struct Member {
     /// What its running jobs are billed as, and how many they are.
     rate: f64,
     jobs: u32,
-    /// Billing-seconds since the last update, less `rate` times the time since then.
+    /// What the next update adds, besides a whole period at `rate`.
     accrued: f64,
     level: f64,
 }
@@ -26,8 +26,13 @@ pub(super) struct FairShare {
     members: Vec<Member>,
     factors: Vec<f64>,
     users: usize,
-    /// What usage is multiplied by in one period.
+    /// In seconds; infinite if usage does not decay.
+    half_life: f64,
+    /// What usage is multiplied by in one period, and what a whole period of a run counts as.
     decay: f64,
+    each_period: f64,
+    /// Slurm charges for the time from the last update to a job's end only where it enforces limits.
+    charges_ends: bool,
     period: Second,
     updated: Second,
     /// The classic formula's dampening; `None` for Fair Tree.
@@ -35,7 +40,13 @@ pub(super) struct FairShare {
 }
 
 impl FairShare {
-    pub fn new(accounts: &Accounts, settings: &Settings, period: Second, updated: Second) -> Self {
+    pub fn new(
+        accounts: &Accounts,
+        settings: &Settings,
+        charges_ends: bool,
+        period: Second,
+        updated: Second,
+    ) -> Self {
         let mut members = vec![Member::default(); accounts.all.len()];
         for (at, association) in accounts.all.iter().enumerate().skip(1) {
             let above = accounts.line(at).skip(1).find(|(_, it)| it.share.is_some());
@@ -51,12 +62,17 @@ impl FairShare {
                 members[child].share = accounts.all[child].share.map(|share| f64::from(share) / all.max(1.0));
             }
         }
-        let half_life = seconds(settings.half_life) as f64;
+        let half_life =
+            Some(seconds(settings.half_life) as f64).filter(|it| *it > 0.0).unwrap_or(f64::INFINITY);
+        let decay = libm::exp2(-period as f64 / half_life);
         let mut shares = Self {
             factors: vec![0.0; members.len()],
             users: members.iter().filter(|member| member.is_user).count(),
             members,
-            decay: if half_life > 0.0 { libm::exp2(-period as f64 / half_life) } else { 1.0 },
+            half_life,
+            decay,
+            each_period: period as f64 * decay,
+            charges_ends,
             period,
             updated,
             classic: settings.has_flag("NO_FAIR_TREE").then_some(settings.dampening.into()),
@@ -71,23 +87,51 @@ impl FairShare {
         self.factors[association]
     }
 
-    /// A job that is billed as `billing` starts, or with `starts` false ends.
-    pub fn charge(&mut self, association: usize, billing: f64, starts: bool, now: Second) {
-        let (member, change) = (&mut self.members[association], if starts { billing } else { -billing });
-        member.accrued -= change * (now - self.updated) as f64;
-        member.jobs = if starts { member.jobs + 1 } else { member.jobs - 1 };
-        member.rate = if member.jobs == 0 { 0.0 } else { member.rate + change };
+    /// What `length` seconds of one run count as. As in Slurm, all of them decay for all that time.
+    fn decayed(&self, length: Second) -> f64 {
+        length as f64 * libm::exp2(-length as f64 / self.half_life)
     }
 
-    /// Adds the usage up to `time`, a whole number of periods on, and lets all of it decay. As in
-    /// Slurm, a period's usage decays for the whole of that period.
+    /// How much less than a whole period counts at the next update of a run that began at `start`.
+    fn shortfall(&self, start: Second) -> f64 {
+        match start - self.updated {
+            ..=0 => 0.0,
+            late => self.each_period - self.decayed((self.period - late).max(0)),
+        }
+    }
+
+    /// A job that is billed as `billing` starts.
+    pub fn start(&mut self, association: usize, billing: f64, now: Second) {
+        let shortfall = self.shortfall(now);
+        let member = &mut self.members[association];
+        member.accrued -= billing * shortfall;
+        (member.jobs, member.rate) = (member.jobs + 1, member.rate + billing);
+    }
+
+    /// The run that began at `start` ends.
+    pub fn end(&mut self, association: usize, billing: f64, start: Second, now: Second) {
+        let last = if self.charges_ends { self.decayed(now - start.max(self.updated)) } else { 0.0 };
+        let change = self.shortfall(start) + last * self.decay;
+        let member = &mut self.members[association];
+        member.accrued += billing * change;
+        member.jobs -= 1;
+        member.rate = if member.jobs == 0 { 0.0 } else { member.rate - billing };
+    }
+
+    /// Makes the updates up to `time`, a whole number of periods on. Each lets the usage decay, and
+    /// adds that of the jobs which are then running.
     pub fn update(&mut self, time: Second) {
+        if time == self.updated {
+            return;
+        }
         let periods = ((time - self.updated) / self.period) as f64;
-        let all = libm::pow(self.decay, periods);
-        let each = if self.decay < 1.0 { self.decay * (1.0 - all) / (1.0 - self.decay) } else { periods };
+        let later = libm::pow(self.decay, periods - 1.0);
+        let sum = if self.decay < 1.0 { (1.0 - later * self.decay) / (1.0 - self.decay) } else { periods };
         for member in self.members.iter_mut().filter(|member| member.is_user) {
-            let usage = (member.usage + member.accrued) * all + member.rate * self.period as f64 * each;
-            (member.usage, member.accrued) = (usage.max(0.0), 0.0);
+            let running = member.rate * self.each_period * sum;
+            let usage = (member.usage * self.decay + member.accrued) * later + running;
+            // What is left of a run that was never charged is rounding, and must not break a tie.
+            (member.usage, member.accrued) = (if usage < 1e-6 { 0.0 } else { usage }, 0.0);
         }
         self.updated = time;
     }
@@ -197,8 +241,8 @@ mod tests {
         let users = cells.iter().filter(|cells| cells[1] != "-");
         let users: Vec<_> =
             users.map(|it| (accounts.user(it[0], it[1], ""), it[4].parse().unwrap())).collect();
-        let mut shares = FairShare::new(&accounts, &settings, 60, 0);
-        users.iter().for_each(|(user, usage)| shares.charge(*user, *usage, true, 0));
+        let mut shares = FairShare::new(&accounts, &settings, true, 60, 0);
+        users.iter().for_each(|(user, usage)| shares.start(*user, *usage, 0));
         shares.update(60);
         shares.rank();
         users.iter().map(|(user, _)| shares.factor(*user)).collect()
@@ -231,17 +275,31 @@ mod tests {
         assert!(found.iter().zip(expected).all(|(found, it)| (found - it).abs() < 1e-12), "{found:?}");
     }
 
+    /// The usage at 600 of four CPUs from `start` to `end`, with updates each minute up to then and at `steps`.
+    fn usage(charges_ends: bool, (start, end): (Second, Second), steps: &[Second]) -> f64 {
+        let settings = Settings { half_life: jobtrace_model::Duration::seconds(600), ..Settings::default() };
+        let mut shares = FairShare::new(&Accounts::new(&[]), &settings, charges_ends, 60, 0);
+        shares.start(1, 4.0, start);
+        shares.update(end - end % 60);
+        shares.end(1, 4.0, start, end);
+        steps.iter().chain(&[600]).for_each(|time| shares.update(*time));
+        shares.members[1].usage
+    }
+
     #[test]
-    fn usage_halves_in_a_half_life_however_the_time_is_stepped() {
-        let usage = |steps: &[Second]| {
-            let settings =
-                Settings { half_life: jobtrace_model::Duration::seconds(600), ..Settings::default() };
-            let mut shares = FairShare::new(&Accounts::new(&[]), &settings, 60, 0);
-            shares.charge(1, 4.0, true, 10);
-            shares.charge(1, 4.0, false, 40);
-            steps.iter().for_each(|time| shares.update(*time));
-            shares.members[1].usage
-        };
-        assert!((usage(&[600]) - 60.0).abs() < 1e-9 && (usage(&[60, 180, 600]) - 60.0).abs() < 1e-9);
+    fn usage_decays_alike_however_the_time_is_stepped() {
+        // Each stretch decays for its own length, and then from the update at which it stands.
+        let stretch = |length: f64, from: f64| 4.0 * length * 0.5_f64.powf((length + 600.0 - from) / 600.0);
+        let expected = stretch(50.0, 60.0) + stretch(60.0, 120.0) + stretch(10.0, 120.0);
+        for steps in [&[][..], &[180, 240, 540]] {
+            assert!((usage(true, (10, 130), steps) - expected).abs() < 1e-9);
+            assert!((usage(false, (10, 130), steps) - (expected - stretch(10.0, 120.0))).abs() < 1e-9);
+        }
+    }
+
+    #[test]
+    fn a_job_between_two_updates_is_free_unless_limits_are_enforced() {
+        assert_eq!(usage(false, (10, 40), &[]), 0.0);
+        assert!(usage(true, (10, 40), &[]) > 57.0);
     }
 }

@@ -39,7 +39,7 @@ pub(super) struct Forecaster {
     scope: NodeSet,
     usable: NodeSet,
     among: NodeSet,
-    times: Vec<Second>,
+    spare: [NodeSet; 2],
     chosen: Vec<u32>,
     chooser: Chooser,
 }
@@ -57,8 +57,14 @@ impl Forecaster {
         self.scope.keep(&occupancy.up);
         let mut from = now;
         while from <= last {
-            let mut later = plan.narrow(&self.scope, &mut self.usable, from, from + wish.limit);
-            if let Some((ready, released)) = self.earliest(wish, occupancy, later.unwrap_or(Second::MAX)) {
+            let (slice, until) = (plan.slice(from), from + wish.limit);
+            let mut later = plan.next_release(&self.scope, slice, until);
+            self.usable.copy(&self.scope);
+            let is_possible = plan.narrow(&mut self.usable, slice, until, wish.demand.nodes);
+            let latest = later.unwrap_or(Second::MAX);
+            if let Some((ready, released)) =
+                is_possible.then(|| self.earliest(wish, occupancy, latest)).flatten()
+            {
                 let start = ready.max(from);
                 if start > last {
                     return None;
@@ -75,6 +81,23 @@ impl Forecaster {
         None
     }
 
+    /// Whether enough of the usable nodes are free once the jobs up to `time` have ended.
+    fn is_enough(&mut self, wish: &Wish<'_>, occupancy: &Occupancy, time: Second) -> bool {
+        let mut needed = 0;
+        wish.demand.parts.iter().all(|part| {
+            needed += part.nodes;
+            self.among.copy(&self.usable);
+            self.among.keep(wish.jobs.scope(part.kind));
+            occupancy.keep_ready(
+                &mut self.among,
+                &wish.jobs.kinds[part.kind as usize],
+                time,
+                &mut self.spare,
+            );
+            self.among.len() >= needed
+        })
+    }
+
     /// When enough of the usable nodes are free, if that is by `latest`; and up to when jobs count as
     /// ended by then. Running jobs are taken off in batches, and the time is that of a batch's last end.
     fn earliest(
@@ -83,38 +106,29 @@ impl Forecaster {
         occupancy: &Occupancy,
         latest: Second,
     ) -> Option<(Second, Second)> {
-        if self.usable.len() < wish.demand.nodes {
+        if !self.is_enough(wish, occupancy, latest) {
             return None;
-        }
-        let (mut ready, mut needed) = (Second::MIN, 0);
-        for part in &wish.demand.parts {
-            let kind = &wish.jobs.kinds[part.kind as usize];
-            needed += part.nodes as usize;
-            self.among.copy(&self.usable);
-            self.among.keep(wish.jobs.scope(part.kind));
-            self.times.clear();
-            let times = self.among.iter().map(|node| occupancy.ready(node, kind).unwrap_or(Second::MIN));
-            self.times.extend(times.filter(|time| *time <= latest));
-            if self.times.len() < needed {
-                return None;
-            }
-            ready = ready.max(*self.times.select_nth_unstable(needed - 1).1);
-        }
-        if ready == Second::MIN {
+        } else if self.is_enough(wish, occupancy, Second::MIN) {
             return Some((self.horizon.now, Second::MIN));
         }
-        let tenants = || self.usable.iter().map(|node| &occupancy.nodes[node].tenants);
-        let first = tenants().filter_map(|it| it.first()).map(|it| it.until).min()?;
-        let base = first - first.rem_euclid(FIRST_BATCH) + FIRST_BATCH;
-        let batches = ((ready - base).max(1) as u64).div_ceil(FIRST_BATCH as u64);
-        let released = match self.horizon.batch_step {
-            0 => base + FIRST_BATCH * batches.next_power_of_two() as Second,
-            step => base + FIRST_BATCH + ((ready - base - FIRST_BATCH).max(0) + step - 1) / step * step,
-        };
-        let ends = tenants().filter_map(|it| it.iter().rfind(|it| it.until <= released)).map(|it| it.until);
+        let ends = occupancy.ends.up_to(latest);
+        let first = ends.iter().rfind(|end| self.usable.has(end.node as usize))?.until;
+        let (base, step) = (first - first.rem_euclid(FIRST_BATCH) + FIRST_BATCH, self.horizon.batch_step);
+        let end_of =
+            |batch: Second| base + if step == 0 { FIRST_BATCH << batch } else { FIRST_BATCH + step * batch };
+        let beyond = (ends[0].until - base).max(1);
+        let (mut low, mut high) = (
+            0,
+            if step == 0 { Second::from((beyond / FIRST_BATCH + 1).ilog2() + 1) } else { beyond / step + 1 },
+        );
+        while low < high {
+            let middle = (low + high) / 2;
+            if self.is_enough(wish, occupancy, end_of(middle)) { high = middle } else { low = middle + 1 }
+        }
+        let last = occupancy.ends.up_to(end_of(low)).iter().find(|end| self.usable.has(end.node as usize))?;
         // A job that has outrun its estimate is expected to end at any moment.
-        let start = ends.max()?.max(self.horizon.now + 1);
-        (start <= latest).then_some((start, released))
+        let start = last.until.max(self.horizon.now + 1);
+        (start <= latest).then_some((start, end_of(low)))
     }
 
     /// Chooses the nodes as they will be once the jobs up to `released` have ended.
@@ -126,22 +140,17 @@ impl Forecaster {
             self.among.copy(&self.usable);
             self.among.keep(wish.jobs.scope(part.kind));
             self.among.remove(&self.nodes);
-            self.among.retain(|node| occupancy.ready(node, kind).is_none_or(|time| time <= released));
+            occupancy.keep_ready(&mut self.among, kind, released, &mut self.spare);
+            let are_empty = kind.each.is_none() && kind.preempting.is_none();
             let cpus = |node: usize| {
                 let node = &occupancy.nodes[node];
-                let staying = node.tenants.iter().rev().take_while(|it| it.until > released);
+                let staying = node.tenants.iter().rev().take_while(|it| !are_empty && it.until > released);
                 part.sees(staying.fold(node.size[0], |free, tenant| free - tenant.amounts[0]))
             };
             self.chosen.clear();
-            self.chooser.choose(
-                &occupancy.nodes,
-                &self.among,
-                part.nodes,
-                wish.preference,
-                cpus,
-                &mut self.chosen,
-            );
-            self.chosen.iter().for_each(|node| self.nodes.put(*node as usize, true));
+            let wanted = (part.nodes, wish.preference);
+            self.chooser.choose(&occupancy.nodes, &self.among, wanted, cpus, are_empty, &mut self.chosen);
+            self.chosen.iter().for_each(|node| self.nodes.insert(*node));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use jobtrace_model::{
     Duration, Notes, Request, Requests, Resource, Result, State, States, Text, job,
-    slurm::{ARRAY_THROTTLE, CONSTRAINTS, RESERVATION},
+    slurm::{CONSTRAINTS, RESERVATION},
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -142,11 +142,7 @@ impl Jobs {
             [job::USER, job::ACCOUNT, job::QOS, job::ARRAY, CONSTRAINTS, RESERVATION]
                 .map(|key| table.text(key).distinct());
         let [submit, eligible] = [job::SUBMIT, job::ELIGIBLE].map(|key| table.values(key));
-        let mut throttles = vec![None; arrays.words().len()];
-        let stated = table.values(ARRAY_THROTTLE);
-        for (array, most) in (0..table.len()).filter_map(|row| arrays.code(row).zip(stated.get(row))) {
-            throttles[array as usize] = Some(most).filter(|most| *most > 0);
-        }
+        let throttles = super::arrays::throttles(table, &arrays, notes);
         let withdrawn = withdrawn(workload);
         let ran = workload.jobs.iter().map(|job| (job.row as usize, job.runtime));
         let rows: Vec<_> = ran.chain(withdrawn.iter().map(|it| (it.0, Duration::ZERO))).collect();

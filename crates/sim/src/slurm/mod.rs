@@ -3,10 +3,12 @@
 //! The rules are those of Slurm's documentation and of release 22.05, where a pass takes no time.
 
 mod accounts;
+mod arrays;
 mod backfill;
 mod choice;
 mod cluster;
 mod controller;
+mod ends;
 mod fair_share;
 mod forecast;
 mod jobs;
@@ -81,13 +83,21 @@ pub struct Options {
     pub warm_start: bool,
     /// When the replay then begins; if `None`, the log tells.
     pub begin: Option<Time>,
-    /// Whether to take no shortcuts, which changes nothing but the speed.
+    /// For tests of the shortcuts: whether to work out every reservation, and whether to skip no tick.
     pub(crate) plain: bool,
+    pub(crate) every_tick: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { overrides: Vec::new(), jitter: true, warm_start: true, begin: None, plain: false }
+        Self {
+            overrides: Vec::new(),
+            jitter: true,
+            warm_start: true,
+            begin: None,
+            plain: false,
+            every_tick: false,
+        }
     }
 }
 
@@ -213,6 +223,7 @@ impl Controller {
             varies: cluster.platform.varies(),
             estimates: policy.estimate != [Estimate::Method(Method::Limit)] || policy.factor.is_some(),
             is_plain: options.plain,
+            every_tick: options.every_tick,
             starts: Arc::new(workload.jobs.iter().map(|_| AtomicU64::new(0)).collect()),
             cluster,
             jobs,

@@ -1,5 +1,7 @@
 //! Sets of nodes, as bits.
 
+use std::ops::Range;
+
 use crate::cluster::bits::ones;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -30,6 +32,24 @@ impl NodeSet {
     }
 
     #[inline]
+    pub fn insert(&mut self, node: u32) {
+        self.0[node as usize / 64] |= 1 << (node % 64);
+    }
+
+    /// Its stretches of neighbors, which also break after every 64th node.
+    #[inline]
+    pub fn stretches(&self) -> impl Iterator<Item = Range<usize>> {
+        self.0.iter().enumerate().flat_map(|(at, &(mut word))| {
+            std::iter::from_fn(move || {
+                let first = (word != 0).then(|| word.trailing_zeros())?;
+                let end = first + (word >> first).trailing_ones();
+                word &= u64::MAX.checked_shl(end).unwrap_or(0);
+                Some(at * 64 + first as usize..at * 64 + end as usize)
+            })
+        })
+    }
+
+    #[inline]
     pub fn len(&self) -> u32 {
         self.0.iter().map(|word| word.count_ones()).sum()
     }
@@ -52,7 +72,11 @@ impl NodeSet {
     /// Becomes `other`.
     #[inline]
     pub fn copy(&mut self, other: &Self) {
-        self.0.clone_from(&other.0);
+        if self.0.len() == other.0.len() {
+            self.0.copy_from_slice(&other.0)
+        } else {
+            self.0.clone_from(&other.0)
+        }
     }
 
     #[inline]
@@ -68,14 +92,6 @@ impl NodeSet {
     #[inline]
     pub fn remove(&mut self, other: &Self) {
         self.0.iter_mut().zip(&other.0).for_each(|(ours, theirs)| *ours &= !theirs);
-    }
-
-    /// Keeps the nodes that `keep` accepts.
-    #[inline]
-    pub fn retain(&mut self, mut keep: impl FnMut(usize) -> bool) {
-        for (at, word) in self.0.iter_mut().enumerate() {
-            *word = ones(at, *word).fold(0, |kept, node| kept | u64::from(keep(node)) << (node % 64));
-        }
     }
 
     /// Keeps the nodes that are `sure`, and those of the others that `keep` accepts.

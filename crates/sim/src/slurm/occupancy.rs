@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::{
     Second,
     cluster::Cluster,
+    ends::Ends,
     jobs::{Jobs, Kind},
     node_set::NodeSet,
     preemption::Standings,
@@ -27,9 +28,14 @@ pub(super) struct Node {
     pub size: [i64; 3],
     pub free: [i64; 3],
     pub weight: u32,
+    /// The first node past its group.
+    pub group_end: usize,
     /// In order of `until`.
     pub tenants: SmallVec<[Tenant; 1]>,
 }
+
+/// A job's nodes, and what it held on each.
+pub(super) struct Lifted(Vec<u32>, Vec<Tenant>);
 
 /// The nodes that can take a kind now.
 #[derive(Clone, Debug, Default)]
@@ -42,6 +48,7 @@ pub(super) struct Room {
 pub(super) struct Occupancy {
     pub nodes: Vec<Node>,
     pub standings: Standings,
+    pub ends: Ends,
     /// The nodes in service; of those, the ones with no jobs, and the ones with room for any job.
     pub up: NodeSet,
     pub idle: NodeSet,
@@ -53,15 +60,22 @@ pub(super) struct Occupancy {
 
 impl Occupancy {
     pub fn new(cluster: &Cluster, jobs: &Jobs, standings: Standings) -> Self {
-        let nodes = cluster.platform.groups.iter().flat_map(|group| {
+        let nodes = cluster.platform.groups.iter().zip(&cluster.groups).flat_map(|(group, nodes)| {
             let size = Resource::ALL.map(|it| group.per_node_at(it, 100));
-            let node = Node { size, free: size, weight: group.weight.unwrap_or(1), tenants: SmallVec::new() };
+            let node = Node {
+                size,
+                free: size,
+                weight: group.weight.unwrap_or(1),
+                group_end: nodes.end,
+                tenants: SmallVec::new(),
+            };
             std::iter::repeat_n(node, group.count as usize)
         });
         let all = NodeSet::of(cluster.total_nodes, 0..cluster.total_nodes);
         Self {
             nodes: nodes.collect(),
             standings,
+            ends: Ends::new(cluster.total_nodes),
             up: all.clone(),
             idle: all.clone(),
             open: all,
@@ -94,6 +108,20 @@ impl Occupancy {
             node.free = node.free.plus(node.tenants.remove(place).amounts);
         }
         self.changed(at);
+    }
+
+    /// Takes a job off its nodes for a moment.
+    pub fn lift(&mut self, job: u32, nodes: &[u32]) -> Lifted {
+        let tenant = |node: &u32| self.nodes[*node as usize].tenants.iter().find(|it| it.job == job).copied();
+        let tenants: Vec<Tenant> = nodes.iter().filter_map(tenant).collect();
+        nodes.iter().for_each(|node| self.release(*node as usize, job));
+        tenants.first().into_iter().for_each(|it| self.ends.remove(job, it.until, nodes));
+        Lifted(nodes.to_vec(), tenants)
+    }
+
+    pub fn put_back(&mut self, Lifted(nodes, tenants): Lifted) {
+        tenants.first().into_iter().for_each(|it| self.ends.add(it.job, it.until, &nodes));
+        nodes.into_iter().zip(tenants).for_each(|(node, tenant)| self.take(node as usize, tenant));
     }
 
     /// From now on a job can be preempted.
@@ -130,6 +158,23 @@ impl Occupancy {
             !each.within(free)
         };
         staying.find(blocks).map(|tenant| tenant.until)
+    }
+
+    /// Keeps those of `nodes`, all in service, that can take `kind` by `time`. `spare` is room to work in.
+    #[inline]
+    pub fn keep_ready(&self, nodes: &mut NodeSet, kind: &Kind, time: Second, spare: &mut [NodeSet; 2]) {
+        let [busy, changing] = spare;
+        let ended = self.ends.busy_after(time, busy);
+        if kind.each.is_none() && kind.preempting.is_none() {
+            return nodes.remove(busy);
+        } else if kind.preempting.is_none() && ended.len() < 4 * nodes.len() as usize {
+            changing.copy(&self.open);
+            ended.iter().for_each(|end| changing.insert(end.node));
+            nodes.keep(changing);
+        }
+        changing.copy(nodes);
+        changing.remove(busy);
+        nodes.retain_among(changing, |node| self.ready(node, kind).is_none_or(|ready| ready <= time));
     }
 
     /// The nodes that can take a kind now.

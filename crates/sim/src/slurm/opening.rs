@@ -114,9 +114,12 @@ impl Controller {
         } else if super::second(site.now + site.length(JobId(job))) < self.opening.begin {
             // It is over before the replay begins, so only its usage counts.
             self.limits.count(self.jobs.claims(job), &[], true);
-            self.priorities.charge(&self.jobs, &self.jobs.tasks[job as usize], true, self.now);
+            self.priorities.charge(&self.jobs, &self.jobs.tasks[job as usize], None, self.now);
             let run = site.start(JobId(job), Grant::new());
-            self.running.insert(job, Running { run, start: self.now, nodes: Vec::new(), doomed: None });
+            self.running.insert(
+                job,
+                Running { run, start: self.now, until: self.now, nodes: Vec::new(), doomed: None },
+            );
         } else {
             return crate::discipline::Discipline::arrive(self, JobId(job), site);
         }

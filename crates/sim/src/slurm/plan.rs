@@ -28,12 +28,6 @@ impl Plan {
         self.slices.partition_point(|(begin, _)| *begin <= time) - 1
     }
 
-    /// When a slice begins; `None` past the last.
-    #[inline]
-    pub fn begin(&self, slice: usize) -> Option<Second> {
-        self.slices.get(slice).map(|(begin, _)| *begin)
-    }
-
     #[inline]
     pub fn reserved(&self, slice: usize) -> &NodeSet {
         &self.sets[self.slices[slice].1]
@@ -66,35 +60,31 @@ impl Plan {
         slices.into_iter().any(|(_, set)| self.sets[*set].overlaps(nodes))
     }
 
-    /// Takes out of `nodes` those that are reserved at some time from `begin` through `last`. Gives
-    /// the first time after `begin` at which one of them is released, if that is in sight.
+    /// The first time after the beginning of `slice` at which a node of `scope` is released, unless
+    /// that is out of sight from `last`.
     #[inline]
-    pub fn narrow(
-        &self,
-        scope: &NodeSet,
-        nodes: &mut NodeSet,
-        begin: Second,
-        last: Second,
-    ) -> Option<Second> {
-        let mut later = None;
-        nodes.copy(scope);
-        for slice in self.slice(begin)..self.len() {
-            let is_inside = self.slices[slice].0 <= last;
-            if later.is_none() && slice + 1 < self.len() {
-                let words = scope
-                    .0
-                    .iter()
-                    .zip(&nodes.0)
-                    .zip(self.reserved(slice).0.iter().zip(&self.reserved(slice + 1).0));
-                let gained =
-                    words.fold(0, |any, ((scope, left), (this, next))| any | scope & !next & !(left & !this));
-                later = self.begin(slice + 1).filter(|_| gained != 0);
-            }
-            if !is_inside {
+    pub fn next_release(&self, scope: &NodeSet, slice: usize, last: Second) -> Option<Second> {
+        for next in slice + 1..self.len() {
+            let sets = self.reserved(next - 1).0.iter().zip(&self.reserved(next).0);
+            if scope.0.iter().zip(sets).any(|(scope, (this, next))| scope & this & !next != 0) {
+                return Some(self.slices[next].0);
+            } else if self.slices[next - 1].0 > last {
                 break;
             }
-            nodes.remove(self.reserved(slice));
         }
-        later
+        None
+    }
+
+    /// Takes out of `nodes` those that are reserved at some time from `slice` through `last`, and says
+    /// whether `needed` are left. If not, it may stop early.
+    #[inline]
+    pub fn narrow(&self, nodes: &mut NodeSet, slice: usize, last: Second, needed: u32) -> bool {
+        for (done, (_, set)) in self.slices[slice..].iter().take_while(|it| it.0 <= last).enumerate() {
+            nodes.remove(&self.sets[*set]);
+            if done % 4 == 0 && nodes.len() < needed {
+                return false;
+            }
+        }
+        nodes.len() >= needed
     }
 }

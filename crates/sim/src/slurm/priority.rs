@@ -71,8 +71,9 @@ impl Priorities {
         let weight = |weight: u32| if settings.is_multifactor() { f64::from(weight) } else { 0.0 };
         let weight_fair_share = weight(settings.weight_fair_share);
         Self {
-            shares: (weight_fair_share > 0.0)
-                .then(|| FairShare::new(&cluster.accounts, settings, period, updated)),
+            shares: (weight_fair_share > 0.0).then(|| {
+                FairShare::new(&cluster.accounts, settings, cluster.enforces_limits(), period, updated)
+            }),
             weight_fair_share,
             weight_age: weight(settings.weight_age),
             max_age: seconds(settings.max_age).max(1) as f64,
@@ -113,11 +114,15 @@ impl Priorities {
         true
     }
 
-    pub fn charge(&mut self, jobs: &Jobs, task: &Task, starts: bool, now: Second) {
+    /// A job starts now; or, with `since`, the run that began then ends.
+    pub fn charge(&mut self, jobs: &Jobs, task: &Task, since: Option<Second>, now: Second) {
         if let Some(shares) = &mut self.shares {
             let profile = &jobs.profiles[task.profile as usize];
             let billing = jobs.demands[task.demand as usize].billing * profile.usage_factor;
-            shares.charge(profile.association, billing, starts, now);
+            match since {
+                None => shares.start(profile.association, billing, now),
+                Some(start) => shares.end(profile.association, billing, start, now),
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 //! When the main loop and the backfill loop run. A tick is skipped if nothing has changed since the
-//! last one of its kind.
+//! last one of its kind. Time alone moves a plan's windows, so such a tick could start a job, but hardly
+//! ever does.
 
 use jobtrace_model::slurm::Settings;
 

@@ -5,6 +5,6 @@ mod hardware;
 mod leases;
 mod plain;
 mod properties;
-mod scene;
+pub(crate) mod scene;
 mod steering;
 mod stories;
