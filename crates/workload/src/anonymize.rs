@@ -1,6 +1,8 @@
 //! Taking out of a trace what could name a person or their work.
 
-use jobtrace_model::{Column, LeaseKind, Notes, State, Text, Time, Trace, job};
+use std::sync::Arc;
+
+use jobtrace_model::{Column, LeaseKind, Notes, State, Text, Time, Trace, job, slurm::Slurm};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Text that jobtrace itself has worded, or that names hardware.
@@ -26,7 +28,10 @@ pub fn anonymize(trace: &mut Trace) {
             .collect()
     };
     let people = [words(job::USER.name), words(job::ACCOUNT.name)].concat();
-    let people: FxHashSet<String> = people.iter().flat_map(Text::words).map(str::to_lowercase).collect();
+    let listed = trace.platform.iter().flat_map(|it| &it.slurm).flat_map(|it| &it.associations);
+    let listed = listed.flat_map(|it| it.user.iter().chain([&it.account])).map(String::as_str);
+    let people: FxHashSet<String> =
+        people.iter().flat_map(Text::words).chain(listed).map(str::to_lowercase).collect();
     let is_plain_id =
         |word: &str| word.bytes().all(|byte| byte.is_ascii_digit() || b"_+.,[]%:- ".contains(&byte));
     let ids_stay = IDS.iter().flat_map(|name| words(name)).all(|text| text.words().all(is_plain_id));
@@ -34,12 +39,14 @@ pub fn anonymize(trace: &mut Trace) {
     let submit = trace.jobs.values(job::SUBMIT);
     let mut order: Vec<usize> = (0..trace.len()).collect();
     order.sort_by_key(|row| submit.get(*row).unwrap_or(Time::NEVER));
-    let names: Vec<String> = trace.jobs.names().map(str::to_owned).collect();
+    let absent = ["user", "account", "qos", "queue"].into_iter().filter(|it| trace.jobs.column(it).is_none());
+    let names: Vec<String> = trace.jobs.names().chain(absent).map(str::to_owned).collect();
     for name in names.iter().filter(|name| !HARMLESS.contains(&name.as_str())) {
         let (is_id, is_place) = (IDS.contains(&name.as_str()), PLACES.contains(&name.as_str()));
-        let Some(Column::Text(text)) = trace.jobs.column(name).filter(|_| !(is_id && ids_stay)).cloned()
-        else {
-            continue;
+        let text = match trace.jobs.column(name) {
+            _ if is_id && ids_stay => continue,
+            Some(Column::Text(text)) => text.clone(),
+            _ => Text::default(),
         };
         let (mut labels, mut count) = (FxHashMap::<String, String>::default(), 0);
         let mut label = |word: &str| match labels.get(word) {
@@ -72,14 +79,26 @@ pub fn anonymize(trace: &mut Trace) {
                 _ => {}
             }
         }
+        if let Some(slurm) = trace.platform.as_mut().and_then(|platform| platform.slurm.as_mut()) {
+            names_in(Arc::make_mut(slurm), name).into_iter().for_each(|word| *word = label(word));
+        }
     }
     if !ids_stay {
         trace.change_tables(|table| drop(table.remove(job::DEPENDS_ON.name)));
     }
     trace.header.clear();
     trace.notes = without_quotes(&trace.notes);
-    if trace.platform.as_mut().and_then(|platform| platform.slurm.take()).is_some() {
-        trace.notes.add("--anonymize dropped the platform's Slurm settings, which name users and accounts");
+    if let Some(slurm) = trace.platform.as_mut().and_then(|platform| platform.slurm.as_mut()) {
+        let slurm = Arc::make_mut(slurm);
+        (slurm.settings.cluster, slurm.unreachable) = (None, Vec::new());
+        slurm
+            .unmodeled
+            .iter_mut()
+            .for_each(|setting| setting.truncate(setting.find('=').unwrap_or(setting.len())));
+        for (reservation, count) in slurm.reservations.iter_mut().zip(1..) {
+            reservation.name = format!("reservation-x{count}");
+            reservation.nodes.take_if(|hosts| names_someone(hosts, &people));
+        }
     }
     if !dropped.is_empty() {
         trace.notes.add(format!("--anonymize dropped the columns {}", dropped.join(", ")));
@@ -90,6 +109,28 @@ pub fn anonymize(trace: &mut Trace) {
 fn is_our_word(column: &str, word: &str) -> bool {
     column == job::STATE.name && State::named(word).is_some()
         || column == job::LEASE.name && LeaseKind::ALL.iter().any(|kind| kind.name() == word)
+}
+
+/// The places where Slurm's settings hold values of a column.
+fn names_in<'a>(slurm: &'a mut Slurm, column: &str) -> Vec<&'a mut String> {
+    let (partitions, associations) = (slurm.partitions.iter_mut(), slurm.associations.iter_mut());
+    match column {
+        "user" => associations.flat_map(|it| &mut it.user).filter(|name| *name != "root").collect(),
+        "queue" => {
+            partitions.map(|it| &mut it.name).chain(associations.flat_map(|it| &mut it.partition)).collect()
+        }
+        "account" => associations
+            .flat_map(|it| it.parent.iter_mut().chain([&mut it.account]))
+            .chain(partitions.flat_map(|it| it.allow_accounts.iter_mut().chain(&mut it.deny_accounts)))
+            .filter(|name| *name != "root")
+            .collect(),
+        "qos" => partitions
+            .flat_map(|it| it.qos.iter_mut().chain(&mut it.allow_qos).chain(&mut it.deny_qos))
+            .chain(associations.flat_map(|it| &mut it.default_qos))
+            .chain(slurm.qos.iter_mut().flat_map(|it| it.preempts.iter_mut().chain([&mut it.name])))
+            .collect(),
+        _ => Vec::new(),
+    }
 }
 
 /// Whether `word` is one of `people`, or holds one between marks or of four letters or more.
