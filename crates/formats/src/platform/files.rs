@@ -74,7 +74,9 @@ impl Machine {
     fn read_one(source: Source, is_toml: bool, gpus_per_node: Option<Milli>) -> Result<Self> {
         let (head, mut machine) = (source.head(), Self::default());
         let holds = |word: &str| memchr::memmem::find(head, word.as_bytes()).is_some();
-        if simgrid::recognizes(head) {
+        if head.trim_ascii().is_empty() {
+            return Err(Error::input("the file is empty").hint("check the command that wrote it"));
+        } else if simgrid::recognizes(head) {
             machine.platform = simgrid::read(source, &mut machine.notes)?;
         } else if is_toml {
             return from_toml(&read_text(source)?);

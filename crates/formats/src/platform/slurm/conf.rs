@@ -107,7 +107,7 @@ impl Reader<'_> {
             .trim_matches('"')
             .replace("%c", self.cluster.slurm.settings.cluster.as_deref().unwrap_or("%c"));
         for path in included_files(&name, from.parent().unwrap_or(Path::new("")))? {
-            let text = read_text(Source::open(&path, &Progress::default())?)?;
+            let text = super::with_newlines(&read_text(Source::open(&path, &Progress::default())?)?);
             self.cluster.included.push(path.clone());
             self.conf(&text, &path.display().to_string().into(), &path, depth + 1)?;
         }
@@ -216,6 +216,9 @@ impl Reader<'_> {
         let is_default = name.eq_ignore_ascii_case("DEFAULT");
         if name.is_empty() {
             return Err(Error::input(format!("{kind} has no value")).hint("write a name after the ="));
+        } else if name.contains('=') {
+            return Err(Error::input(format!("{} is not a name for {kind}", Error::quote(name)))
+                .hint("write the name alone after the =, and its settings after a space"));
         }
         match kind.to_ascii_lowercase().as_str() {
             "nodename" => {

@@ -27,8 +27,13 @@ use listing::Listing;
 
 /// Whether a file that begins with `head` is one that [`Cluster::add`] reads.
 pub fn recognizes(head: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(head);
+    let text = with_newlines(&String::from_utf8_lossy(head));
     Listing::find(&text).is_some() || conf::recognizes(&text)
+}
+
+/// Text whose lines end in a line feed, however they were saved.
+fn with_newlines(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// Where something was stated.
@@ -59,7 +64,7 @@ impl Cluster {
     /// Reads one more file. `path` is where it lies, which is where its includes are looked for.
     pub fn add(&mut self, source: Source, path: &Path) -> Result<()> {
         let file: Arc<str> = source.name().into();
-        let text = read_text(source)?;
+        let text = with_newlines(&read_text(source)?);
         let read = match Listing::find(&text) {
             Some(listing) => listing.read(self, &file),
             None => conf::read(self, &text, &file, path),

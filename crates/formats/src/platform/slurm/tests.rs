@@ -47,6 +47,7 @@ PartitionName=gpu Nodes=quick Priority=3 TRESBillingWeights=\"CPU=1,GRES/gpu=8\"
 fn a_slurm_conf_gives_nodes_in_slurms_order_with_their_partitions() {
     let platform = read(&[CONF]);
     assert_eq!(outline(&platform), ["g[1-2] 16+4 all,gpu", "n[2,9-10] 8+0 all"]);
+    assert!(["\r", "\r\n"].iter().all(|end| read(&[&CONF.replace('\n', end)]) == platform));
     assert_eq!((platform.groups[1].weight, platform.groups[1].memory), (Some(5), Some(Bytes(2 << 30))));
     let slurm = platform.slurm.unwrap();
     assert_eq!(slurm.settings.bf_interval, Some(Duration::seconds(10)));
@@ -75,6 +76,7 @@ fn a_typing_error_gives_its_line() {
         ("a100:4", "a100:four", 7, "is not a value for Gres"),
         ("MaxTime=1:00:00", "MaxTime=1h", 10, "is not a value for MaxTime"),
         ("Nodes=quick", "Nodes=g[1-4]", 12, "no NodeName line defines \"g[3-4]\""),
+        ("NodeName=DEFAULT", "NodeName=", 5, "is not a name for NodeName"),
         ("CPUs=16", "CPUs={{ cpus }}", 7, "template"),
     ];
     for (right, wrong, line, says) in cases {
