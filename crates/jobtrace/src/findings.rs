@@ -135,7 +135,9 @@ pub fn operator_sections(schedule: &Trace, notes: &mut Notes) -> Vec<Section> {
         notes.extend(&explained.explanation.notes);
         sections.extend(explained.sections());
     }
-    if let Ok(shares) = tables::shares(schedule, &TableOptions::default(), notes) {
+    let has_accounts =
+        schedule.platform.iter().flat_map(|it| &it.slurm).any(|it| !it.associations.is_empty());
+    if has_accounts && let Ok(shares) = tables::shares(schedule, &TableOptions::default(), notes) {
         let text = "An account's promised share follows from its shares among its siblings. What it was delivered is its part of all \
                     billing-hours. Less than promised is a grievance only if its jobs waited.";
         sections.push(section(
@@ -144,6 +146,12 @@ pub fn operator_sections(schedule: &Trace, notes: &mut Notes) -> Vec<Section> {
         ));
     }
     sections
+}
+
+/// The [`operator_sections`] of a Slurm cluster's schedule, and none for any other.
+pub fn slurm_sections(schedule: &Trace, notes: &mut Notes) -> Vec<Section> {
+    let is_slurm = schedule.platform.as_ref().is_some_and(|platform| platform.slurm.is_some());
+    if is_slurm { operator_sections(schedule, notes) } else { Vec::new() }
 }
 
 /// The report of what-ifs on a log. Their schedules must have been kept.

@@ -62,10 +62,8 @@ pub fn report(traces: &[Named], options: &ReportOptions, context: &Context) -> R
         statistics: options.statistics.settled(),
         ..Report::default()
     };
-    if let [only] = traces
-        && only.trace.platform.as_ref().is_some_and(|platform| platform.slurm.is_some())
-    {
-        report.sections = crate::operator_sections(&only.trace, &mut report.notes);
+    if let [only] = traces {
+        report.sections = crate::slurm_sections(&only.trace, &mut report.notes);
     }
     let is_log = |trace: &crate::Trace| {
         trace.origin == Origin::Recorded && trace.platform.is_some() && !trace.is_empty()
@@ -84,6 +82,11 @@ pub fn report(traces: &[Named], options: &ReportOptions, context: &Context) -> R
         CompareOptions { policy, statistics: options.statistics.clone(), ..CompareOptions::default() };
     match crate::compare(traces, &replays, context) {
         Ok(comparison) => {
+            if let [only] = traces
+                && let Some(trust) = crate::trust(&only.trace, &replays, context)?
+            {
+                report.sections.insert(0, crate::trust_section(&trust));
+            }
             let entries =
                 comparison.entries.into_iter().filter(|entry| entry.summary.origin != Origin::Recorded);
             let replay = |entry: jobtrace_study::Entry| match (entry.summary.policy().0, traces.len()) {

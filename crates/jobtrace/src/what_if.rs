@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use jobtrace_formats::platform::Machine;
 use jobtrace_model::{Duration, Error, Result, Trace};
-use jobtrace_study::{Change, Contender, Replaying, Scenario};
+use jobtrace_study::{Change, Comparison, Contender, Replaying, Scenario};
 pub use jobtrace_study::{Trust, WhatIf};
 
 use crate::{CompareOptions, Context, SummaryOptions};
@@ -90,17 +90,33 @@ pub fn what_if(trace: &Trace, options: &CompareOptions, context: &Context) -> Re
         _ => return Err(Error::usage("--what-if takes one policy").hint("run it once for each")),
     };
     let replaying = replaying(policy, &options.statistics, *repeats, context)?;
-    WhatIf::run(trace, &scenarios, &replaying, lifetime.unwrap_or(WhatIf::LIFETIME), options.keep)
+    WhatIf::run(
+        trace,
+        &scenarios,
+        &replaying,
+        &options.by,
+        lifetime.unwrap_or(WhatIf::LIFETIME),
+        options.keep,
+    )
 }
 
 /// How closely the policy `slurm` reproduces a log's recorded waits. `None` if the log has none, or
 /// if that policy is not among those compared.
 pub fn trust(trace: &Trace, options: &CompareOptions, context: &Context) -> Result<Option<Trust>> {
-    let is_slurm =
-        |name: &&str| name.parse::<jobtrace_sim::Policy>().is_ok_and(|policy| policy.slurm.is_some());
     let default = options.policy.is_empty().then(|| Contender::default_for(trace));
-    let policy = options.policy.iter().map(String::as_str).chain(default).find(is_slurm);
+    let policy = options.policy.iter().map(String::as_str).chain(default).find(|name| is_slurm(name));
     let Some(policy) = policy.filter(|_| Contender::recorded(trace).is_ok()) else { return Ok(None) };
-    let replaying = replaying(policy, &options.statistics, options.changes.repeats, context)?;
-    Trust::of(trace, &replaying.ensemble(trace, replaying.repeats_for(trace.len()), false)?)
+    replaying(policy, &options.statistics, options.changes.repeats, context)?.trust(trace)
+}
+
+fn is_slurm(name: &str) -> bool {
+    name.parse::<jobtrace_sim::Policy>().is_ok_and(|policy| policy.slurm.is_some())
+}
+
+/// A comparison as `--json` prints it, with what [`trust`] found in the summary of that policy.
+pub fn comparison_json(comparison: &Comparison, trust: Option<&Trust>) -> serde_json::Value {
+    let mut all = comparison.to_json();
+    let at = comparison.entries.iter().position(|entry| is_slurm(entry.summary.policy().0));
+    at.zip(trust).into_iter().for_each(|(at, trust)| all[at]["trust"] = trust.to_json());
+    all
 }

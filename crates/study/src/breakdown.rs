@@ -12,8 +12,8 @@ use crate::{
 /// One group of jobs in two schedules.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Contrast {
-    /// What jobs are grouped by: `all`, `user`, `account`, `queue` or `size`.
-    pub by: &'static str,
+    /// What jobs are grouped by: `all`, `size` or a column.
+    pub by: String,
     /// The group's name.
     pub group: String,
     /// Its jobs that started in both.
@@ -25,21 +25,22 @@ pub struct Contrast {
 }
 
 /// The ways of grouping that the jobs of `trace` have any values for.
-fn groupings(trace: &Trace, all: &[&'static str]) -> Result<Vec<(&'static str, Grouping)>> {
-    let grouping = |by: &&'static str| match *by {
+fn groupings<'a>(trace: &Trace, all: &[&'a str]) -> Result<Vec<(&'a str, Grouping)>> {
+    let grouping = |by: &&'a str| match *by {
         "all" => Ok((*by, Grouping::by::<&str>(trace, &[])?)),
         "size" => Ok((*by, Grouping::by(trace, &["size_class"])?)),
         column => Ok((*by, Grouping::by(trace, &[column])?)),
     };
     let mut groupings = all.iter().map(grouping).collect::<Result<Vec<_>>>()?;
-    groupings.retain(|(_, it)| !it.is_empty() && it.keys.columns().all(|(_, keys)| keys.is_known(0)));
+    let has_values = |keys: &Column| (0..keys.len()).any(|at| keys.is_known(at));
+    groupings.retain(|(_, it)| !it.is_empty() && it.keys.columns().all(|(_, keys)| has_values(keys)));
     Ok(groupings)
 }
 
 /// `other` gives the mean wait of each group in the other schedule, over the jobs that `counts`.
 fn contrasts(
     trace: &Trace,
-    by: &[&'static str],
+    by: &[&str],
     replays: &Ensemble,
     counts: &[bool],
     other: impl Fn(&Grouping) -> Vec<Option<f64>>,
@@ -54,7 +55,7 @@ fn contrasts(
                 None => "all".to_owned(),
             };
             all.extend(sides.0.zip(sides.1).map(|(replayed, other)| Contrast {
-                by,
+                by: by.to_owned(),
                 group,
                 jobs,
                 replayed,
@@ -65,13 +66,20 @@ fn contrasts(
     Ok(all)
 }
 
-/// Each group of users, accounts, queues and sizes, without a change and with it.
-pub(crate) fn gains(trace: &Trace, unchanged: &Ensemble, changed: &Ensemble) -> Result<Vec<Contrast>> {
+/// Each group of each column of `by`, or else of users, accounts, queues and sizes, without a change and with it.
+pub(crate) fn gains(
+    trace: &Trace,
+    by: &[String],
+    unchanged: &Ensemble,
+    changed: &Ensemble,
+) -> Result<Vec<Contrast>> {
     let counts: Vec<bool> =
         (0..trace.submitted().len()).map(|row| unchanged.started(row) && changed.started(row)).collect();
     let other =
         |grouping: &Grouping| changed.by(grouping, &counts).into_iter().map(|it| Some(it?.value)).collect();
-    contrasts(trace, &["all", "user", "account", "queue", "size"], unchanged, &counts, other)
+    let usual = ["user", "account", "queue", "size"].into_iter().filter(|_| by.is_empty());
+    let by: Vec<&str> = ["all"].into_iter().chain(by.iter().map(String::as_str)).chain(usual).collect();
+    contrasts(trace, &by, unchanged, &counts, other)
 }
 
 pub(crate) fn seconds(cells: impl Iterator<Item = Option<f64>>) -> Column {
@@ -98,7 +106,7 @@ impl Contrast {
     pub fn table(contrasts: &[&Self]) -> Table {
         let each = || contrasts.iter();
         Table::new(contrasts.len(), Clock::default())
-            .with("by", Column::text(each().map(|it| Some(it.by))))
+            .with("by", Column::text(each().map(|it| Some(&it.by))))
             .with("group", Column::text(each().map(|it| Some(&it.group))))
             .with("jobs", Column::of(each().map(|it| Some(it.jobs as i64))))
             .with("wait_before", seconds(each().map(|it| Some(it.replayed.value))))
@@ -133,8 +141,8 @@ impl Trust {
     const TICK: f64 = 3.0;
 
     /// `None` if no job has both a recorded and a replayed wait.
-    pub fn of(log: &Trace, replays: &Ensemble) -> Result<Option<Self>> {
-        let recorded = waits(log);
+    pub(crate) fn of(log: &Trace, replays: &Ensemble) -> Result<Option<Self>> {
+        let recorded = waits(log, &vec![true; log.len()]);
         let counts: Vec<bool> =
             recorded.iter().enumerate().map(|(row, it)| !it.is_nan() && replays.started(row)).collect();
         let other = |grouping: &Grouping| {
@@ -178,7 +186,7 @@ impl Trust {
     pub fn to_table(&self) -> Table {
         let each = || self.groups.iter();
         Table::new(self.groups.len(), Clock::default())
-            .with("by", Column::text(each().map(|it| Some(it.by))))
+            .with("by", Column::text(each().map(|it| Some(&it.by))))
             .with("group", Column::text(each().map(|it| Some(&it.group))))
             .with("jobs", Column::of(each().map(|it| Some(it.jobs as i64))))
             .with("recorded_wait", seconds(each().map(|it| Some(it.other))))

@@ -4,7 +4,7 @@
 use std::{ops::Range, sync::Arc};
 
 use jobtrace_analysis::{Grouping, Summary, SummaryOptions};
-use jobtrace_model::{Duration, Error, Progress, Result, Trace, derived::Timings, job};
+use jobtrace_model::{Duration, Error, Progress, Result, Time, Trace, derived::Timings, job};
 use jobtrace_sim::{
     Policy, Setup, Workload, replay,
     slurm::{self, STARTED_BY},
@@ -12,6 +12,8 @@ use jobtrace_sim::{
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 use serde_json::Value;
+
+use crate::Trust;
 
 /// How scenarios are replayed.
 #[derive(Clone, Debug)]
@@ -91,56 +93,93 @@ impl Replaying {
         )
     }
 
-    /// Replays a scenario so many times. `allocations` says whether the first schedule is to have those.
-    pub fn ensemble(&self, trace: &Trace, repeats: usize, allocations: bool) -> Result<Ensemble> {
-        let (workload, is_slurm) = (Arc::new(Workload::new(trace)?), self.policy.slurm.is_some());
+    /// Replays a settled scenario so many times. `allocations` says whether the first schedule is to have those.
+    pub(crate) fn ensemble(&self, trace: &Trace, repeats: usize, allocations: bool) -> Result<Ensemble> {
+        let (workload, slurm) = (Arc::new(Workload::new(trace)?), self.policy.slurm.as_ref());
+        let shifts = Shifts::of(trace, &workload, slurm);
+        let counts = self.statistics.counts(&trace.submitted());
         let one = |at: usize| {
             let seed = self.seed.wrapping_add(at as u64);
-            let workload = if is_slurm || at == 0 {
-                workload.clone()
-            } else {
-                Arc::new(Workload::new(&shifted(trace, seed))?)
+            let workload = match shifts.as_ref().filter(|_| at > 0) {
+                Some(shifts) => Arc::new(Workload::new(&shifts.apply(trace, seed))?),
+                None => workload.clone(),
             };
             let schedule = self.once(&workload, seed, allocations && at == 0)?;
-            Ok((Summary::of(&schedule, &self.statistics), (waits(&schedule), (at == 0).then_some(schedule))))
+            let (summary, waits) = (Summary::of(&schedule, &self.statistics), waits(&schedule, &counts));
+            Ok((summary, (waits, (at == 0).then_some(schedule))))
         };
         let (summaries, (waits, schedules)): (_, (_, Vec<_>)) =
             (0..repeats).into_par_iter().map(one).collect::<Result<_>>()?;
         let schedule = schedules.into_iter().flatten().next().expect("there is a first replay");
-        Ok(Ensemble { schedule, summaries, waits, central: 0..if is_slurm { repeats } else { 1 } })
+        Ok(Ensemble { schedule, summaries, waits, central: 0..if slurm.is_some() { repeats } else { 1 } })
+    }
+
+    /// How closely replays of a log, with nothing changed, reproduce its recorded waits.
+    pub fn trust(&self, log: &Trace) -> Result<Option<Trust>> {
+        let (replaying, trace) = self.settled(log)?;
+        let repeats = self.repeats_for(log.len());
+        self.progress.begin("replaying", Some((log.len() * repeats) as u64));
+        Trust::of(log, &replaying.ensemble(&trace, repeats, false)?)
     }
 }
 
-/// The seconds that each job of the window waited; NaN if it has no wait, or started before a replay began.
-pub(crate) fn waits(schedule: &Trace) -> Vec<f64> {
+/// The seconds that each job of the window waited. NaN if it has no wait, started before a replay
+/// began, or is not one that `counts`.
+pub(crate) fn waits(schedule: &Trace, counts: &[bool]) -> Vec<f64> {
     let schedule = schedule.submitted();
     let (timings, starters) = (Timings::of(&schedule), schedule.jobs.text(STARTED_BY));
-    let wait = |row| timings.wait(row).filter(|_| starters.get(row) != Some("log"));
+    let wait = |row: usize| timings.wait(row).filter(|_| counts[row] && starters.get(row) != Some("log"));
     (0..schedule.len()).map(|row| wait(row).map_or(f64::NAN, Duration::to_f64)).collect()
 }
 
-/// The jobs of the window, each arriving later by up to a twentieth of the median run time, or a minute.
-fn shifted(trace: &Trace, seed: u64) -> Trace {
-    let mut trace = trace.submitted().into_owned();
-    let mut runtimes: Vec<Duration> = trace.jobs.values(job::RUNTIME).known().collect();
-    let middle = runtimes.len() / 2;
-    let median = if runtimes.is_empty() { 0 } else { runtimes.select_nth_unstable(middle).1.0 };
-    let (most, mut random) =
-        ((median / 20).clamp(0, Duration::MINUTE.0), rand_pcg::Pcg64Mcg::seed_from_u64(seed));
-    let shifts: Vec<Duration> = (0..trace.len()).map(|_| Duration(random.random_range(0..=most))).collect();
-    trace.jobs.move_rows(|row, time| time + shifts[row]);
-    trace
+/// Moves arrivals a little, either way. Jobs that were submitted together stay together.
+struct Shifts {
+    /// A shift is a whole number of steps, up to `most`.
+    step: Duration,
+    most: i64,
+    /// Only the jobs submitted in this time move, so that none leaves the window or the replay.
+    moving: Range<Time>,
+}
+
+impl Shifts {
+    /// The longest shift is a fortieth of the median run time, but no more than this.
+    const LONGEST: Duration = Duration::seconds(300);
+
+    /// `None` if that is less than a step. Slurm's are seconds, and its timers shift finer than that.
+    fn of(trace: &Trace, workload: &Workload, slurm: Option<&slurm::Options>) -> Option<Self> {
+        let mut runtimes: Vec<Duration> = trace.jobs.values(job::RUNTIME).known().collect();
+        let (first, middle) = (workload.jobs.first()?.arrival, runtimes.len().checked_sub(1)? / 2);
+        let longest = Duration(runtimes.select_nth_unstable(middle).1.0 / 40).min(Self::LONGEST);
+        let step = if slurm.is_some() { Duration::SECOND } else { Duration(1) };
+        let from = slurm.and_then(|it| it.begin).max(trace.window.since).map_or(first, |it| it.max(first));
+        let until = trace.window.until.map_or(Time::NEVER, |until| until - longest);
+        (longest >= step).then(|| Self {
+            step,
+            most: longest.0 / step.0,
+            moving: from + longest + step..until,
+        })
+    }
+
+    fn apply(&self, trace: &Trace, seed: u64) -> Trace {
+        let (submit, mut shifted) = (trace.jobs.values(job::SUBMIT), trace.clone());
+        let stream = rand_pcg::Pcg64Mcg::seed_from_u64(seed).random::<u64>();
+        let shift = |time: Time| {
+            let mut random = rand_pcg::Pcg64Mcg::seed_from_u64(stream ^ time.0 as u64);
+            Duration(random.random_range(-self.most..=self.most) * self.step.0)
+        };
+        let of_row =
+            |row| submit.get(row).filter(|time| self.moving.contains(time)).map_or(Duration::ZERO, shift);
+        let shifts: Vec<Duration> = (0..trace.len()).map(of_row).collect();
+        shifted.jobs.move_rows(|row, time| time + shifts[row]);
+        shifted
+    }
 }
 
 impl Ensemble {
     /// A single schedule, as if it were all the replays.
-    pub fn of_one(schedule: &Trace) -> Self {
-        Self {
-            waits: vec![waits(schedule)],
-            schedule: schedule.clone(),
-            summaries: Vec::new(),
-            central: 0..1,
-        }
+    pub(crate) fn of_one(schedule: &Trace, statistics: &SummaryOptions) -> Self {
+        let waits = vec![waits(schedule, &statistics.counts(&schedule.submitted()))];
+        Self { waits, schedule: schedule.clone(), summaries: Vec::new(), central: 0..1 }
     }
 
     /// The number of replays.
@@ -162,9 +201,12 @@ impl Ensemble {
         self.ranged(|at| of(self.summaries.get(at)?))
     }
 
-    /// The mean wait, in seconds.
+    /// The mean wait in seconds of the jobs that the policy started.
     pub fn mean_wait(&self) -> Option<Ranged> {
-        self.figure(|summary| Some(summary.wait?.mean))
+        self.ranged(|at| {
+            let waits = || self.waits[at].iter().filter(|wait| !wait.is_nan());
+            waits().next().map(|_| waits().sum::<f64>() / waits().count() as f64)
+        })
     }
 
     /// Whether the policy started the job in this row of the window.

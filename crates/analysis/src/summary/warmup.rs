@@ -37,9 +37,16 @@ impl SummaryOptions {
     /// The jobs of `trace` that statistics count.
     pub fn counted(&self, trace: &Trace) -> Trace {
         let jobs = trace.submitted();
-        let Some(places) = counted(&jobs, self, &mut Notes::default()) else { return jobs.into_owned() };
-        let submit = jobs.jobs.values(job::SUBMIT);
-        jobs.filter(|row| places.contains(&(submit.get(row), row)))
+        let counts = self.counts(&jobs);
+        if counts.contains(&false) { jobs.filter(|row| counts[row]) } else { jobs.into_owned() }
+    }
+
+    /// For each job of a trace that has been cut to its window, whether statistics count it.
+    pub fn counts(&self, jobs: &Trace) -> Vec<bool> {
+        let (places, submit) = (counted(jobs, self, &mut Notes::default()), jobs.jobs.values(job::SUBMIT));
+        (0..jobs.len())
+            .map(|row| places.as_ref().is_none_or(|it| it.contains(&(submit.get(row), row))))
+            .collect()
     }
 }
 

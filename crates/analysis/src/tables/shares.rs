@@ -1,7 +1,7 @@
 //! The share of the machine that each account was promised, and the share that it got.
 
 use jobtrace_model::{
-    Column, Error, Notes, Resource, Result, Table, Trace, derived::Timings, job, slurm::Association,
+    Column, Notes, Resource, Result, Table, Trace, derived::Timings, job, slurm::Association,
 };
 use rustc_hash::FxHashMap;
 
@@ -28,11 +28,17 @@ struct Use {
 pub fn shares(trace: &Trace, _: &TableOptions, notes: &mut Notes) -> Result<Table> {
     let all =
         trace.platform.iter().flat_map(|platform| &platform.slurm).flat_map(|slurm| &slurm.associations);
-    let accounts: Vec<&Association> =
+    let by = [job::ACCOUNT.name];
+    let ledger = Ledger::of_billing(trace, &by)?.map_or_else(|| Ledger::of(trace, &by), Ok)?;
+    let names = ledger.grouping.keys.text(job::ACCOUNT);
+    let unpromised =
+        |name: &str| Association { account: name.to_owned(), share: None, ..Association::default() };
+    let logged: Vec<Association> = names.iter().flatten().map(unpromised).collect();
+    let mut accounts: Vec<&Association> =
         all.clone().filter(|it| it.user.is_none() && it.account != "root").collect();
     if accounts.is_empty() {
-        return Err(Error::input("the platform lists no accounts, so nothing says what they were promised")
-            .hint("add the output of `sacctmgr -P show assoc tree` with --platform"));
+        notes.add("nothing says what accounts were promised; add the output of `sacctmgr -P show assoc tree` with --platform");
+        accounts.extend(&logged);
     }
     let places: FxHashMap<&str, usize> = accounts.iter().map(|it| it.account.as_str()).zip(0..).collect();
     let parent = |at: &usize| places.get(accounts[*at].parent.as_deref()?).copied();
@@ -48,7 +54,6 @@ pub fn shares(trace: &Trace, _: &TableOptions, notes: &mut Notes) -> Result<Tabl
     let part = |at: usize| Some(f64::from(accounts[at].share?) / siblings.get(&owner(parent(&at)))?.max(1.0));
     let promised = |at: usize| accounts[at].share.map(|_| line(Some(at)).filter_map(part).product::<f64>());
 
-    let ledger = Ledger::of_billing(trace, &[job::ACCOUNT.name])?.expect("the platform is Slurm's");
     let mut own: Vec<Use> =
         ledger.entries.iter().map(|it| Use { jobs: it.jobs, work: it.work[0], ..Use::default() }).collect();
     let (timings, counted) = (Timings::of(trace), Counted::of(trace));
@@ -58,8 +63,7 @@ pub fn shares(trace: &Trace, _: &TableOptions, notes: &mut Notes) -> Result<Tabl
         let own = &mut own[ledger.grouping.group(row)];
         (own.started, own.waited) = (own.started + 1, own.waited + i128::from(wait.0));
     }
-    let (mut uses, mut unlisted, names) =
-        (vec![Use::default(); accounts.len()], 0, ledger.grouping.keys.text(job::ACCOUNT));
+    let (mut uses, mut unlisted) = (vec![Use::default(); accounts.len()], 0);
     for (group, own) in own.iter().enumerate() {
         let place = names.get(group).and_then(|name| places.get(name)).copied();
         unlisted += if place.is_none() { own.jobs as usize } else { 0 };

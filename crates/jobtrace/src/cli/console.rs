@@ -54,6 +54,17 @@ impl Console {
         self.print(&super::section_text::render_all(sections))
     }
 
+    /// Prints a section that comes before a table: to standard error, if the table is for a program.
+    pub fn print_preface(&self, section: &crate::Section) -> Result<()> {
+        let text = super::section_text::render_all(std::slice::from_ref(section)) + "\n";
+        if self.is_for_people() {
+            return self.print(&text);
+        }
+        self.bar.clear();
+        write!(io::stderr(), "{text}").ok();
+        Ok(())
+    }
+
     pub fn print_summary(&self, summary: &Summary) -> Result<()> {
         if self.json {
             return self.print_json(&summary.to_json());

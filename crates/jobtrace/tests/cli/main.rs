@@ -6,6 +6,7 @@
 mod analyzing;
 mod converting;
 mod drawing;
+mod operating;
 mod reading;
 mod replaying;
 mod sandbox;

@@ -271,8 +271,11 @@ impl Plan {
                 vary.show(point.value)
             ));
         }
-        let trust =
-            if log.platform.is_some() { Trust::of(log, &Ensemble::of_one(&unchanged))? } else { None };
+        let trust = if log.platform.is_some() {
+            Trust::of(log, &Ensemble::of_one(&unchanged, &replaying.statistics))?
+        } else {
+            None
+        };
         let present = log.platform.as_ref().map(|_| present);
         Ok(Self { goal: goal.clone(), vary: vary.clone(), present, answer, curve, trust, notes })
     }

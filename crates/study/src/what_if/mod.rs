@@ -79,11 +79,13 @@ impl WhatIf {
     /// The usual life of a node.
     pub const LIFETIME: Duration = Duration::seconds(5 * 365 * 86_400);
 
-    /// Replays `trace` as it is and under each scenario. `allocations` says whether the schedules are to have those.
+    /// Replays `trace` as it is and under each scenario. Gains are told for the groups of each column
+    /// of `by`. `allocations` says whether the schedules are to have those.
     pub fn run(
         trace: &Trace,
         scenarios: &[Scenario],
         replaying: &Replaying,
+        by: &[String],
         lifetime: Duration,
         allocations: bool,
     ) -> Result<Self> {
@@ -121,7 +123,7 @@ impl WhatIf {
             outcomes.push(Outcome {
                 name: scenario.name.clone(),
                 changes,
-                groups: breakdown::gains(&base, &unchanged, &replays)?,
+                groups: breakdown::gains(&base, by, &unchanged, &replays)?,
                 more_rejected: replays.summaries[0].rejected as i64 - unchanged.summaries[0].rejected as i64,
                 cost: cost([&base, &changed], [&unchanged, &replays], lifetime, &mut notes),
                 replays,
@@ -161,6 +163,7 @@ impl WhatIf {
             let mut summary = replays.to_json();
             summary["what_if"] = name.into();
             summary["repeats"] = replays.repeats().into();
+            summary["mean_wait"] = replays.mean_wait().map(|it| it.value).into();
             summary["mean_wait_range"] = replays.mean_wait().map(|it| vec![it.low, it.high]).into();
             summary
         };

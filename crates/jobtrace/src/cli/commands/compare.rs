@@ -48,10 +48,15 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
     let read = arguments.read.wanting(wanted);
     let traces = crate::read_each(&arguments.traces, arguments.merge, &read, context)?;
     let options = CompareOptions { keep: reporter.is_some(), ..arguments.compare.clone() };
-    if !options.changes.what_if.is_empty() {
+    if anonymize && options.changes.files().next().is_some() {
+        return Err(crate::Error::usage(
+            "an edited file would bring back the names that --anonymize takes out",
+        )
+        .hint("write its changes as words, such as --what-if nodes:gpu=+8,PriorityWeightAge=0"));
+    } else if !options.changes.what_if.is_empty() {
         return what_if(&traces, &options, (output, reporter), context, console);
     }
-    let mut comparison = crate::compare(&traces, &options, context)?;
+    let comparison = crate::compare(&traces, &options, context)?;
     let trust = match &traces[..] {
         [log] => crate::trust(&log.trace, &options, context)?,
         _ => None,
@@ -61,19 +66,16 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
         trust.iter().for_each(|trust| crate::add_trust(&mut report, trust, &traces[0].trace));
         reporter.write(report, context)?;
     }
-    if let Some(trust) = trust.filter(|_| !console.json) {
-        match output.is_none() && console.is_for_people() {
-            true => {
-                console.print_sections(&[crate::trust_section(&trust)]).and_then(|()| console.print("\n"))?
-            }
-            false => comparison.notes.add(trust.sentence()),
-        }
+    if let Some(trust) = trust.as_ref().filter(|_| !console.json) {
+        console.print_preface(&crate::trust_section(trust))?;
     }
     let groups = comparison.groups_table();
     let table = groups.clone().unwrap_or_else(|| comparison.to_table());
     match &output {
         Some(output) => output.write_table(&table)?,
-        None if console.json => return console.print_json(&comparison.to_json()),
+        None if console.json => {
+            return console.print_json(&crate::comparison_json(&comparison, trust.as_ref()));
+        }
         None if console.is_for_people() && arguments.write.columns.is_none() => {
             if let Some(groups) = groups {
                 console.print_table(&narrow(groups))?;

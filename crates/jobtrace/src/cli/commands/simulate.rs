@@ -60,7 +60,9 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
     if let Some(reporter) = reporter {
         let named = Named::by_policy(schedule.clone());
         let (title, statistics) = (format!("{name} under {}", named.name), arguments.statistics.settled());
-        reporter.write(Report { title, traces: vec![named], statistics, ..Report::default() }, context)?;
+        let mut report = Report { title, traces: vec![named], statistics, ..Report::default() };
+        report.sections = crate::slurm_sections(&schedule, &mut report.notes);
+        reporter.write(report, context)?;
     }
     let write = || output.as_ref().map(|output| output.write_trace(&schedule, context)).transpose();
     let (left_out, mut summary) = rayon::join(write, || crate::summary(&schedule, &arguments.statistics));
