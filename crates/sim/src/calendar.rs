@@ -19,12 +19,24 @@ impl Calendar {
 
     #[inline]
     pub fn first(&self) -> Option<(Time, JobId, RunId)> {
-        let Reverse(entry) = *self.0.peek()?;
-        Some((Time((entry >> 64) as i64), JobId((entry >> 32) as u32), RunId(entry as u32)))
+        self.0.peek().map(unpack)
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn retain(&mut self, mut keep: impl FnMut((Time, JobId, RunId)) -> bool) {
+        self.0.retain(|entry| keep(unpack(entry)));
     }
 
     #[inline]
     pub fn drop_first(&mut self) {
         self.0.pop();
     }
+}
+
+#[inline]
+fn unpack(&Reverse(entry): &Reverse<i128>) -> (Time, JobId, RunId) {
+    (Time((entry >> 64) as i64), JobId((entry >> 32) as u32), RunId(entry as u32))
 }

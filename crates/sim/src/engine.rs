@@ -102,6 +102,7 @@ impl<C: Cluster> Engine<C> {
                 devices,
                 corrects,
                 dismissed: 0,
+                effort: 0,
                 seed: setup.seed,
                 kept,
                 events: Vec::new(),
@@ -137,8 +138,12 @@ impl<C: Cluster> Engine<C> {
 
     /// Runs to the end, and gives the schedule.
     pub fn run(mut self) -> Result<Trace> {
+        let patience = self.setup.policy.patience.unwrap_or(u64::MAX);
         while self.advance()? {
             self.setup.progress.check()?;
+            if self.shared.effort > patience {
+                return Err(Error::usage("the queue grows so long that this would take minutes or more"));
+            }
             self.pass();
         }
         Ok(self.schedule())
@@ -210,8 +215,15 @@ impl<C: Cluster> Engine<C> {
     }
 
     /// Moves the promises of the runs that slow or sleeping nodes hold up.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn note_slips(&mut self) {
+        if self.shared.hardware.is_some() {
+            self.move_promises();
+        }
+    }
+
+    #[inline(never)]
+    fn move_promises(&mut self) {
         while let Some((id, job, promised)) = self.shared.hardware.as_mut().and_then(|it| it.next_slip()) {
             let run = self.shared.ledger.run(id);
             let (domain, before) = (self.layout.need(run.request).domain, run.promised);
@@ -295,7 +307,7 @@ impl<C: Cluster> Engine<C> {
     }
 
     /// Puts a job that is present in its queue, or refuses it if it can never fit.
-    #[inline]
+    #[inline(always)]
     fn enqueue(&mut self, job: JobId, request: RequestId) {
         if self.is_possible(request) {
             let domain = self.layout.need(request).domain;

@@ -178,6 +178,15 @@ impl<G: Default> Ledger<G> {
         Run { grant: std::mem::take(&mut run.grant), ..*run }
     }
 
+    /// Clears the calendar of withdrawn entries, once those are most of it.
+    pub(crate) fn tidy(&mut self) {
+        if self.calendar.len() > 2 * self.count() + 16 {
+            let runs = &self.runs;
+            self.calendar
+                .retain(|(time, job, run)| (runs[run.at()].job, runs[run.at()].due) == (job, Some(time)));
+        }
+    }
+
     /// When a run next needs attention.
     #[inline]
     pub(crate) fn next_due(&mut self) -> Option<(Time, RunId)> {

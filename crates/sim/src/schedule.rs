@@ -3,6 +3,7 @@
 use jobtrace_model::{
     Column, Duration, JobIndex, Notes, Origin, Runs, State, States, Table, Text, Time, Trace, job,
 };
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::{
@@ -63,11 +64,16 @@ impl Schedule<'_> {
         let ran = |job: usize| (ends[job] != Time::NEVER).then_some(job);
         let time = |times: &[Time]| Column::of(rows.map(|job| Some(times[ran(job)?])));
         let lengths = || Column::of(rows.map(|job| Some(ends[ran(job)?] - starts[job])));
-        let ((start, end), (runtime, state)) = rayon::join(
-            || (time(&starts), time(&ends)),
-            || (lengths(), State::column(self.states(&rows, &ends, &cancelled))),
+        let errors = || {
+            let error = |job: usize| i128::from((estimates[job] - jobs[job].runtime).0.abs());
+            (0..jobs.len()).filter_map(ran).fold((0, 0), |(sum, count), job| (sum + error(job), count + 1))
+        };
+        let estimate = || Column::of(rows.map(|job| Some(estimates[ran(job)?])));
+        let ((start, end, estimate), (runtime, state, (sum, count))) = rayon::join(
+            || (time(&starts), time(&ends), estimate()),
+            || (lengths(), State::column(self.states(&rows, &ends, &cancelled)), errors()),
         );
-        drop(starts);
+        drop((starts, estimates));
         for (name, column) in [(job::START.name, start), (job::END.name, end), (job::RUNTIME.name, runtime)] {
             table.set(name, column);
         }
@@ -76,7 +82,7 @@ impl Schedule<'_> {
         if !self.workload.skipped.is_empty() || ends.contains(&Time::NEVER) {
             table.set(job::REASON.name, Column::Text(self.reasons(&ends, &refusals, &mut notes)));
         }
-        table.set(job::ESTIMATE_USED.name, Column::of(rows.map(|job| Some(estimates[ran(job)?]))));
+        table.set(job::ESTIMATE_USED.name, estimate);
         if let Some(devices) = &self.devices {
             set_allocations(&mut table, devices, rows.map(|job| allocations[ran(job)?]).collect());
         }
@@ -100,9 +106,6 @@ impl Schedule<'_> {
         );
         self.estimator.note(self.workload, self.policy, &mut notes);
 
-        let error = |job: usize| i128::from((estimates[job] - jobs[job].runtime).0.abs());
-        let (sum, count) =
-            (0..jobs.len()).filter_map(ran).fold((0, 0), |it, job| (it.0 + error(job), it.1 + 1));
         let origin = Origin::Replayed {
             policy: self.policy.name.clone(),
             estimate: self.estimator.name.clone(),
@@ -182,7 +185,9 @@ impl Schedule<'_> {
             allocation: None,
             ..run
         }));
-        past.sort_by_key(row);
+        let mut order: Vec<u64> = (0..).zip(&past).map(|(at, run)| u64::from(row(run)) << 32 | at).collect();
+        order.par_sort_unstable();
+        let past: Vec<PastRun> = order.into_par_iter().map(|it| past[it as u32 as usize]).collect();
         let last = States::of(table);
         let state =
             |run: &PastRun| if run.preempted { Some(State::Preempted) } else { last.get(row(run) as usize) };

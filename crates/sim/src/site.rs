@@ -33,6 +33,8 @@ pub(crate) struct Shared<G> {
     /// What has happened in a steered replay since its session last looked.
     pub events: Vec<Event>,
     pub seed: u64,
+    /// What counts against [`Policy::patience`].
+    pub effort: u64,
     pub hardware: Option<Box<Hardware>>,
     pub dependencies: Option<Box<Dependencies>>,
 }
@@ -157,6 +159,7 @@ impl<'a, C: Cluster> Site<'a, C> {
         };
         let attained = carried.attained + length;
         self.shared.ledger.carried.insert(run.job, Carried { done, debt, attained, expected: run.expected });
+        self.shared.ledger.tidy();
         self.record_part(&run, overhead, true);
         run
     }

@@ -3,7 +3,9 @@
 use std::{str::FromStr, sync::Arc};
 
 use jobtrace_analysis::{Statistics, Summary, SummaryOptions};
-use jobtrace_model::{Clock, Column, Duration, Error, Notes, Progress, Resource, Result, Table, Trace, job};
+use jobtrace_model::{
+    Clock, Column, Duration, Error, ErrorKind, Notes, Progress, Resource, Result, Table, Trace, job,
+};
 use jobtrace_sim::{Policy, Setup, Workload, replay};
 use rayon::prelude::*;
 use serde_json::Value;
@@ -53,13 +55,13 @@ impl Contender {
             ["fcfs", "sjf", "easy", "easy-sjbf", "easy++", "conservative"]
         };
         let slurm = Some(Self::default_for(trace)).filter(|name| !policies.contains(name));
-        has_starts(trace)
-            .then_some("recorded")
-            .into_iter()
-            .chain(slurm)
-            .chain(policies)
-            .map(str::parse)
-            .collect()
+        let names = has_starts(trace).then_some("recorded").into_iter().chain(slurm).chain(policies);
+        let mut usual = names.map(str::parse).collect::<Result<Vec<Self>>>()?;
+        // Conservative backfilling visits the whole queue, and nobody has asked to wait for that.
+        if let Some(Self::Policy(slowest)) = usual.last_mut() {
+            slowest.patience = Some(20_000_000_000 + 20_000 * trace.len() as u64);
+        }
+        Ok(usual)
     }
 
     /// The log's own schedule, if it has one.
@@ -146,6 +148,19 @@ impl Comparing {
         let mut entries: Vec<(usize, Result<Entry>)> =
             (0..count).rev().par_bridge().map(|at| (at, entry(at))).collect();
         entries.sort_by_key(|(at, _)| *at);
+        let mut notes = Notes::default();
+        entries.retain(|(at, entry)| match (&contenders[at % contenders.len()], entry) {
+            (Contender::Policy(policy), Err(error))
+                if policy.patience.is_some() && error.kind() == ErrorKind::Usage =>
+            {
+                let name = &policy.name;
+                notes.add(format!(
+                    "{name} is left out ({error}); ask for it with --policy {name}, or {name}:depth=100"
+                ));
+                false
+            }
+            _ => true,
+        });
         let mut entries = entries.into_iter().map(|(_, entry)| entry).collect::<Result<Vec<_>>>()?;
 
         let mut replayed: Vec<&mut Entry> =
@@ -154,7 +169,6 @@ impl Comparing {
             let note = "no job ever waits, so all policies are alike; raise the load to tell them apart, as with --load 0.9";
             replayed.iter_mut().for_each(|entry| entry.summary.notes.add(note));
         }
-        let mut notes = Notes::default();
         for entry in &entries {
             let prefix = if traces.len() > 1 { format!("{}: ", entry.trace) } else { String::new() };
             entry.summary.notes.iter().for_each(|note| notes.add(format!("{prefix}{note}")));

@@ -9,6 +9,11 @@ pub trait Amount: Copy + Debug + Ord + Send + Sync + 'static {
     /// More than any real amount.
     const ALL: Self;
 
+    /// How many resources count, from one to three.
+    const RESOURCES: usize;
+
+    /// The amount of one of them.
+    fn of(self, resource: usize) -> i64;
     /// Whether no resource is above that of `other`.
     fn within(self, other: Self) -> bool;
     /// The sum.
@@ -22,6 +27,12 @@ pub trait Amount: Copy + Debug + Ord + Send + Sync + 'static {
 impl<const N: usize> Amount for [i64; N] {
     const ZERO: Self = [0; N];
     const ALL: Self = [i64::MAX; N];
+    const RESOURCES: usize = N;
+
+    #[inline]
+    fn of(self, resource: usize) -> i64 {
+        self[resource]
+    }
 
     #[inline]
     fn within(self, other: Self) -> bool {

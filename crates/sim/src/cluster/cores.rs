@@ -325,7 +325,7 @@ impl Cluster for Cores {
         self.total(need)
     }
 
-    fn room(&self, _: &CoreGuard) -> [i64; 3] {
+    fn room(&mut self, _: &CoreGuard) -> [i64; 3] {
         self.free
     }
 

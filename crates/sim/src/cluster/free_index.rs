@@ -9,6 +9,8 @@ pub(crate) struct Levels {
     at_least: [Vec<Bits>; 3],
     /// How many thresholds each node reaches.
     level: Vec<[u8; 3]>,
+    /// How many thresholds any node reaches.
+    highest: [usize; 3],
 }
 
 impl Levels {
@@ -23,7 +25,7 @@ impl Levels {
             amounts.iter().copied().step_by(amounts.len().div_ceil(Self::MOST).max(1)).collect::<Vec<_>>()
         });
         let at_least = thresholds.each_ref().map(|it| vec![Bits::new(nodes); it.len()]);
-        Self { thresholds, at_least, level: vec![[0; 3]; nodes] }
+        Self { thresholds, at_least, level: vec![[0; 3]; nodes], highest: [0; 3] }
     }
 
     #[inline]
@@ -34,9 +36,19 @@ impl Levels {
     #[inline]
     pub fn set(&mut self, node: usize, room: [i64; 3]) {
         for (resource, amount) in room.into_iter().enumerate() {
-            let (old, new) = (usize::from(self.level[node][resource]), self.level(resource, amount));
-            self.at_least[resource][old.min(new)..old.max(new)].iter_mut().for_each(|set| set.flip(node));
-            self.level[node][resource] = new as u8;
+            let (thresholds, sets) = (&self.thresholds[resource], &mut self.at_least[resource]);
+            let (mut level, highest) = (usize::from(self.level[node][resource]), &mut self.highest[resource]);
+            while thresholds.get(level).is_some_and(|threshold| *threshold <= amount) {
+                sets[level].flip(node);
+                level += 1;
+                *highest = level.max(*highest);
+            }
+            while level > 0 && thresholds[level - 1] > amount {
+                level -= 1;
+                sets[level].flip(node);
+                *highest = if sets[level].len() == 0 { level } else { *highest };
+            }
+            self.level[node][resource] = level as u8;
         }
     }
 
@@ -51,10 +63,8 @@ impl Levels {
     /// No node has more of any resource than this.
     #[inline]
     pub fn room(&self) -> [i64; 3] {
-        [0, 1, 2].map(|at| {
-            let first_empty = self.at_least[at].partition_point(|set| set.len() > 0);
-            self.thresholds[at].get(first_empty).map_or(i64::MAX, |threshold| threshold - 1)
-        })
+        let most = |at: usize| self.thresholds[at].get(self.highest[at]).map_or(i64::MAX, |next| next - 1);
+        [most(0), most(1), most(2)]
     }
 }
 

@@ -49,7 +49,7 @@ pub trait Cluster: Clone + Send + Sync + 'static {
     fn key(&self, need: &Need) -> Self::Amount;
 
     /// An upper bound on the keys of what fits within `guard`.
-    fn room(&self, guard: &Self::Guard) -> Self::Amount;
+    fn room(&mut self, guard: &Self::Guard) -> Self::Amount;
 
     /// Whether `need` could be placed now.
     fn fits(&mut self, need: &Need) -> bool;

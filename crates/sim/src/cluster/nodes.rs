@@ -41,8 +41,19 @@ pub struct Piece {
 pub type Grant = SmallVec<[Piece; 1]>;
 
 /// The most that may be taken of some nodes.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Guard(FxHashMap<u32, Node>);
+
+impl Clone for Guard {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.0.clear();
+        self.0.extend(source.0.iter().map(|(node, most)| (*node, most.clone())));
+    }
+}
 
 /// What never changes, and all copies of a cluster share.
 #[derive(Debug)]
@@ -61,6 +72,10 @@ pub struct Nodes {
     pub(crate) capacity: Vec<[i64; 3]>,
     free: [i64; 3],
     overfull: usize,
+    /// The nodes that have changed since `levels` and `ranks` were last read, and a flag for each node.
+    /// A policy often tries something out and undoes it, which then costs those nothing.
+    stale: Vec<u32>,
+    is_stale: Vec<bool>,
     pub(crate) levels: Levels,
     pub(crate) ranks: Option<Ranks>,
     pub(crate) placer: Placer,
@@ -99,6 +114,8 @@ impl Nodes {
             capacity: vec![[0; 3]; count],
             free: [0; 3],
             overfull: 0,
+            stale: Vec::new(),
+            is_stale: vec![false; count],
             levels: Levels::new(count, ways.flat_map(|way| &way.pieces).map(|pieces| pieces.each)),
             ranks: placer.ranks().map(|ranks| Ranks::new(count, ranks)),
             placer,
@@ -154,7 +171,22 @@ impl Nodes {
     }
 
     #[inline]
-    fn reindex(&mut self, node: usize) {
+    fn changed(&mut self, node: usize) {
+        if !std::mem::replace(&mut self.is_stale[node], true) {
+            self.stale.push(node as u32);
+        }
+    }
+
+    #[inline]
+    fn reindex(&mut self) {
+        while let Some(node) = self.stale.pop() {
+            self.reindex_node(node as usize);
+        }
+    }
+
+    #[inline(never)]
+    fn reindex_node(&mut self, node: usize) {
+        self.is_stale[node] = false;
         self.levels.set(node, self.nodes[node].room());
         if let Some(ranks) = &mut self.ranks {
             ranks.set(node, self.placer.rank(&self.nodes[node], self.capacity[node]));
@@ -202,13 +234,17 @@ impl Cluster for Nodes {
     }
 
     #[inline]
-    fn room(&self, _: &Guard) -> [i64; 3] {
+    fn room(&mut self, _: &Guard) -> [i64; 3] {
+        self.reindex();
         self.levels.room().meet(self.free)
     }
 
     #[inline]
     fn fits(&mut self, need: &Need) -> bool {
-        need.total.within(self.free) && need.ways.iter().any(|way| self.holds(way))
+        need.total.within(self.free) && {
+            self.reindex();
+            need.ways.iter().any(|way| self.holds(way))
+        }
     }
 
     #[inline]
@@ -216,6 +252,7 @@ impl Cluster for Nodes {
         if !need.total.within(self.free) {
             return None;
         }
+        self.reindex();
         if !self.awake.is_empty() && !self.only_awake {
             self.only_awake = true;
             let on_awake = self.place(job, need, guard);
@@ -232,6 +269,12 @@ impl Cluster for Nodes {
     }
 
     fn can_take(&self, grant: &Grant) -> bool {
+        if let [piece] = &grant[..]
+            && piece.share == 0
+        {
+            let node = &self.nodes[piece.node as usize];
+            return piece.amounts.within(node.free) && !node.is_overfull();
+        }
         let mut touched: FxHashMap<u32, Node> = FxHashMap::default();
         grant.iter().all(|piece| {
             let node = touched.entry(piece.node).or_insert_with(|| self.nodes[piece.node as usize].clone());
@@ -245,7 +288,7 @@ impl Cluster for Nodes {
         for piece in grant {
             self.nodes[piece.node as usize].take(piece);
             self.free = self.free.minus(piece.total());
-            self.reindex(piece.node as usize);
+            self.changed(piece.node as usize);
         }
     }
 
@@ -257,7 +300,7 @@ impl Cluster for Nodes {
             node.release(piece);
             self.overfull -= usize::from(was_overfull && !node.is_overfull());
             self.free = self.free.plus(piece.total());
-            self.reindex(piece.node as usize);
+            self.changed(piece.node as usize);
         }
     }
 
@@ -282,7 +325,7 @@ impl Cluster for Nodes {
             self.nodes[node].free = self.nodes[node].free.plus(change);
             self.overfull += usize::from(self.nodes[node].is_overfull());
             self.free = self.free.plus(change);
-            self.reindex(node);
+            self.changed(node);
         }
     }
 

@@ -54,7 +54,7 @@ impl<const N: usize> Cluster for Pool<N> {
     }
 
     #[inline]
-    fn room(&self, guard: &Self::Guard) -> [i64; N] {
+    fn room(&mut self, guard: &Self::Guard) -> [i64; N] {
         guard.map_or(self.free, |most| most.meet(self.free))
     }
 
@@ -89,7 +89,7 @@ impl<const N: usize> Cluster for Pool<N> {
 
     #[inline]
     fn guard(&self, guard: &mut Self::Guard, _: &Held<N>) {
-        *guard = Some(self.room(guard));
+        *guard = Some(guard.map_or(self.free, |most| most.meet(self.free)));
     }
 
     fn overlap(_: &Held<N>, _: &Held<N>) -> bool {

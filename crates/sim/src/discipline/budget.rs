@@ -6,9 +6,8 @@ use jobtrace_model::Duration;
 
 use super::{
     Discipline,
-    horizon::Keyed,
     lines::Lines,
-    preemption::{Preemptible, Preemption, running_rank},
+    preemption::{Keyed, Preemptible, Preemption, running_rank},
     waitlist::By,
 };
 use crate::{
@@ -45,20 +44,20 @@ impl<C: Cluster> Lines<C> {
     ///
     /// The budget at a place in the order is the slack plus what the runs after that place hold, so
     /// the runs are visited from the last, and only as far as the chosen jobs reach into them.
-    fn choose(&self, site: &Site<C>) -> (Vec<Waiting>, Vec<RunId>) {
+    fn choose(&mut self, site: &Site<C>) -> (Vec<Waiting>, Vec<RunId>) {
         let (mut chosen, mut victims) = (Vec::new(), Vec::new());
         let Some(Preemption { runs: Preemptible::ByRank(runs), .. }) = &self.preemption else {
             return (chosen, victims);
         };
         let total = |request| site.cluster.total(site.need(request));
         // The last runs, from the very last. `budget` is the slack plus what they hold.
-        let (mut tail, mut budget) = (Vec::<(Keyed<Rank>, C::Amount)>::new(), site.cluster.free());
+        let (mut tail, mut budget) = (Vec::<(Keyed, C::Amount)>::with_capacity(64), site.cluster.free());
         // Once the tail has every run after the present place, `budget` is exact and not a lower bound.
-        let (mut exact, mut after) = (false, Rank::START);
+        let (mut exact, mut after, mut earlier) = (false, Rank::START, &[][..]);
         loop {
             let most = if exact { budget } else { C::Amount::ALL };
             let fits = |request| if total(request).within(most) { Duration::UNLIMITED } else { NO_TIME };
-            let next = self.waitlist.queue(By::Main).next(after, &Sieve::within(most), fits);
+            let next = self.waitlist.queue_mut(By::Main).next(after, &Sieve::within(most), fits);
             let rank = next.map_or(Rank::END, |next| running_rank(&next, site));
             while let Some((Keyed(_, id), held)) = tail.pop_if(|(run, _)| run.0 < rank) {
                 exact = true;
@@ -66,9 +65,12 @@ impl<C: Cluster> Lines<C> {
             }
             let Some(waiting) = next else { return (chosen, victims) };
             while !exact && !total(waiting.request).within(budget) {
-                let earlier = tail.last().map_or_else(|| runs.last(), |(run, _)| runs.before((run.0, run.1)));
-                match earlier.filter(|run| run.0 > rank) {
-                    Some(run) => {
+                if earlier.is_empty() {
+                    earlier = runs.before(tail.last().map_or(Rank::END, |(run, _)| run.0));
+                }
+                match earlier.split_last().filter(|(run, _): &(&Keyed, _)| run.0 > rank) {
+                    Some((run, rest)) => {
+                        earlier = rest;
                         let held = total(site.ledger().run(run.1).request);
                         budget = budget.plus(held);
                         tail.push((*run, held));

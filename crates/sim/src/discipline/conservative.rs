@@ -108,6 +108,7 @@ impl<C: Cluster> Discipline<C> for Conservative<C> {
             self.unreserved.extend(self.reserved.drain(..).map(|(waiting, _)| waiting));
         }
         self.profile.advance(site.now);
+        site.shared.effort += self.profile.effort() * self.waiting() as u64;
         if self.ranker.order.changes() {
             for waiting in self.reserved.iter_mut().map(|it| &mut it.0).chain(&mut self.unreserved) {
                 waiting.score = self.ranker.by_formula(waiting.job, waiting.estimate, site);

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     Discipline, LeaseChange,
-    horizon::Horizon,
+    easy::Shadow,
     preemption::Preemption,
     profile::Profile,
     waitlist::{By, Waitlist},
@@ -46,7 +46,7 @@ pub(super) struct Lines<C: Cluster> {
     pub lines: u32,
     changes: bool,
     /// What will be free, for EASY on one line and for all other reservations.
-    pub horizon: Option<Horizon<C, Time>>,
+    pub shadow: Option<Shadow<C>>,
     pub profile: Option<Profile<C>>,
     pub preemption: Option<Preemption<C>>,
     pub failures: Failures,
@@ -71,7 +71,7 @@ impl<C: Cluster> Lines<C> {
             waitlist,
             backfill: policy.backfill,
             lines,
-            horizon: easy.then(|| Horizon::new(empty.clone())),
+            shadow: easy.then(|| Shadow::new(empty)),
             profile: ((policy.backfill.reserves() || bookings) && !easy).then(|| Profile::new(empty)),
             preemption: policy.preempt.then(|| Preemption::new(policy, empty)),
             failures: Failures::default(),
@@ -90,7 +90,7 @@ impl<C: Cluster> Lines<C> {
         let score = self.waitlist.remove(waiting);
         let id = site.start(waiting.job, grant);
         let run = site.ledger().run(id);
-        if let Some(horizon) = &mut self.horizon {
+        if let Some(Shadow { horizon, .. }) = &mut self.shadow {
             horizon.add(run.promised, id, &run.grant);
         }
         if let Some(profile) = &mut self.profile {
@@ -102,7 +102,7 @@ impl<C: Cluster> Lines<C> {
     }
 
     /// Starts jobs from the head of the queue while they fit, and gives the head that does not.
-    #[inline]
+    #[inline(always)]
     pub fn start_heads(&mut self, site: &mut Site<C>) -> Option<Waiting> {
         loop {
             let head = self.waitlist.queue(By::Main).first()?;
@@ -110,18 +110,20 @@ impl<C: Cluster> Lines<C> {
                 return Some(head);
             }
             self.forget_failures();
-            match site.cluster.place(head.job, site.need(head.request), &C::Guard::default()) {
-                Some(grant) => self.start(&head, grant, site),
-                None => self.blocked = Some(head.job),
-            }
+            let Some(grant) = site.cluster.place(head.job, site.need(head.request), &C::Guard::default())
+            else {
+                self.blocked = Some(head.job);
+                return Some(head);
+            };
+            self.start(&head, grant, site);
         }
     }
 
     /// The first job past `after` that may fit now.
     #[inline]
-    pub fn next_small(&self, by: By, after: Rank, site: &Site<C>) -> Option<Waiting> {
+    pub fn next_small(&mut self, by: By, after: Rank, site: &mut Site<C>) -> Option<Waiting> {
         let sieve = Sieve::within(site.cluster.room(&C::Guard::default()));
-        self.waitlist.queue(by).next(after, &sieve, |request| self.failures.longest(request))
+        self.waitlist.queue_mut(by).next(after, &sieve, |request| self.failures.longest(request))
     }
 
     /// Starts every job that fits, in order.
@@ -146,7 +148,7 @@ impl<C: Cluster> Discipline<C> for Lines<C> {
     #[inline]
     fn left(&mut self, id: RunId, run: &Run<C::Grant>, site: &mut Site<C>) {
         self.forget_failures();
-        if let Some(horizon) = &mut self.horizon {
+        if let Some(Shadow { horizon, .. }) = &mut self.shadow {
             horizon.remove(run.promised, id, &run.grant);
         }
         if let Some(profile) = &mut self.profile {
@@ -160,7 +162,7 @@ impl<C: Cluster> Discipline<C> for Lines<C> {
     fn promise_moved(&mut self, id: RunId, before: Time, site: &mut Site<C>) {
         self.forget_failures();
         let run = site.ledger().run(id);
-        if let Some(horizon) = &mut self.horizon {
+        if let Some(Shadow { horizon, .. }) = &mut self.shadow {
             horizon.remove(before, id, &run.grant);
             horizon.add(run.promised, id, &run.grant);
         }
@@ -175,7 +177,7 @@ impl<C: Cluster> Discipline<C> for Lines<C> {
 
     fn capacity_changed(&mut self, site: &mut Site<C>) {
         self.forget_failures();
-        self.horizon.iter_mut().for_each(|horizon| horizon.reset(site));
+        self.shadow.iter_mut().for_each(|shadow| shadow.horizon.reset(site));
         self.profile.iter_mut().for_each(|profile| profile.reset(site));
         self.preemption.iter_mut().for_each(|preemption| preemption.capacity_changed(site));
     }
@@ -210,7 +212,7 @@ impl<C: Cluster> Discipline<C> for Lines<C> {
             self.preempt_for_heads(site);
         }
         match self.backfill {
-            _ if self.horizon.is_some() => self.easy(site),
+            _ if self.shadow.is_some() => self.easy(site),
             _ if self.profile.is_some() => self.planned(site),
             Backfill::Skip => self.skip(site),
             Backfill::Block if self.lines <= 1 => _ = self.start_heads(site),

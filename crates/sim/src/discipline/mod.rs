@@ -5,6 +5,7 @@ mod budget;
 mod conservative;
 mod depth;
 mod easy;
+mod heap;
 mod horizon;
 mod lines;
 mod picks;
@@ -80,7 +81,11 @@ pub fn for_policy<C: Cluster>(
             Box::new(conservative::Conservative::new(order.clone(), cluster))
         } else {
             let keys = domain.requests.iter().map(|it| (cluster.key(layout.need(*it)), *it)).collect();
-            let waitlist = waitlist::Waitlist::new(order.clone(), backfill_order.clone(), keys);
+            let searched = policy.backfill != Backfill::Block
+                || policy.preempt
+                || domain.lines > 1
+                || workload.has_bookings();
+            let waitlist = waitlist::Waitlist::new(order.clone(), backfill_order.clone(), keys, searched);
             Box::new(lines::Lines::new(waitlist, policy, domain.lines, cluster, workload.has_bookings()))
         };
         let discipline = match policy.depth {

@@ -58,7 +58,7 @@ impl<C: Cluster> Picks<C> {
         let request = site.workload.job(job).request;
         let head = Waiting { score: 0, job, request, estimate: site.estimate(job) };
         let (lines, line) = (&mut self.lines, site.need(request).line as usize);
-        if lines.horizon.is_none() || lines.blocked != Some(job) {
+        if lines.shadow.is_none() || lines.blocked != Some(job) {
             lines.forget_failures();
             if lines.start_if_clear(&head, site) {
                 self.heads[line] = Head::Wanted;
@@ -82,7 +82,7 @@ impl<C: Cluster> Picks<C> {
     }
 
     pub fn end_pass(&mut self, site: &mut Site<C>) {
-        if self.lines.horizon.is_none() {
+        if self.lines.shadow.is_none() {
             self.lines.backfill_around(std::mem::take(&mut self.reservations), site);
         } else if let [Head::Stuck(head)] = self.heads[..] {
             self.lines.backfill_behind(&head, Rank::START, site);

@@ -26,7 +26,7 @@ impl<C: Cluster> Lines<C> {
         let mut after = Rank::START;
         while left.iter().any(|left| *left > 0) {
             let open = |it| if left[site.need(it).line as usize] > 0 { Duration::UNLIMITED } else { NO_TIME };
-            let queue = self.waitlist.queue(By::Main);
+            let queue = self.waitlist.queue_mut(By::Main);
             let Some(waiting) = queue.next(after, &Sieve::within(C::Amount::ALL), open) else { break };
             after = waiting.rank();
             if !self.start_if_clear(&waiting, site) {

@@ -4,22 +4,33 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 use jobtrace_model::{Duration, Time, job};
 
-use super::{
-    Discipline,
-    horizon::{Horizon, Keyed},
-    lines::Lines,
-};
+use super::{Discipline, horizon::Horizon, lines::Lines};
 use crate::{
     JobId, Order, Policy, RunId, Site,
     cluster::Cluster,
     order::level,
     policy::Backfill,
-    queue::{Rank, Waiting, sorted::Sorted},
+    queue::{
+        Rank, Waiting,
+        sorted::{Item, Sorted},
+    },
 };
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Keyed(pub Rank, pub RunId);
+
+impl Item for Keyed {
+    type Key = Rank;
+
+    #[inline]
+    fn key(&self) -> Rank {
+        self.0
+    }
+}
 
 /// The runs that may be preempted, in the form that the discipline searches.
 pub(super) enum Preemptible<C> {
-    ByRank(Sorted<Keyed<Rank>>),
+    ByRank(Sorted<Keyed>),
     WorstFirst(Horizon<C, Reverse<Rank>>),
 }
 
@@ -77,7 +88,7 @@ impl<C: Cluster> Preemption<C> {
 
     pub fn left(&mut self, id: RunId, grant: &C::Grant) {
         match (&mut self.runs, self.ranks[id.at()].take()) {
-            (Preemptible::ByRank(runs), Some(rank)) => _ = runs.remove((rank, id)),
+            (Preemptible::ByRank(runs), Some(rank)) => _ = runs.remove(rank),
             (Preemptible::ByRank(_), None) => {}
             (Preemptible::WorstFirst(horizon), Some(rank)) => horizon.remove(Reverse(rank), id, grant),
             (Preemptible::WorstFirst(horizon), None) => horizon.cluster.release(grant),
@@ -154,12 +165,10 @@ impl<C: Cluster> Lines<C> {
             else {
                 return;
             };
-            let mut victims = Vec::new();
-            horizon.freed.each(&mut |&Keyed(_, id)| {
-                victims.extend(C::overlap(&ledger.run(id).grant, &grant).then_some(id));
-            });
-            victims.reverse();
-            self.displace(victims, vec![(head, grant)], site);
+            let in_the_way = |(_, id): &(_, RunId)| C::overlap(&ledger.run(*id).grant, &grant);
+            let mut victims: Vec<_> = horizon.freed.items().filter(in_the_way).collect();
+            victims.sort_unstable_by_key(|(Reverse(rank), _)| *rank);
+            self.displace(victims.into_iter().map(|(_, id)| id).collect(), vec![(head, grant)], site);
         }
     }
 }

@@ -72,6 +72,11 @@ impl<C: Cluster> Profile<C> {
         self.keep(site);
     }
 
+    /// About what it costs to look for one reservation.
+    pub fn effort(&self) -> u64 {
+        (8 + self.steps.len() + 8 * self.moves.len()) as u64
+    }
+
     /// Forgets the past.
     #[inline]
     pub fn advance(&mut self, now: Time) {

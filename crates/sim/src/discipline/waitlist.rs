@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::{
-    JobId, Site,
+    JobId, Order, Site,
     cluster::{Amount, Cluster},
     order::Ranker,
     queue::{Keys, Queue, Rank, Waiting},
@@ -28,8 +28,10 @@ pub(super) struct Waitlist<A> {
 }
 
 impl<A: Amount> Ranked<A> {
-    fn new(ranker: Ranker, keys: Keys<A>) -> Self {
-        Self { queue: Queue::new(keys, ranker.order.changes()), ranker }
+    fn new(ranker: Ranker, keys: Keys<A>, searched: bool) -> Self {
+        // An index is no help where the order changes, or where jobs just join at the back and leave at the front.
+        let is_indexed = !ranker.order.changes() && (searched || ranker.order != Order::Arrival);
+        Self { queue: Queue::new(keys, is_indexed), ranker }
     }
 
     #[inline]
@@ -51,9 +53,11 @@ impl<A: Amount> Ranked<A> {
 }
 
 impl<A: Amount> Waitlist<A> {
-    pub fn new(order: Ranker, backfill_order: Option<Ranker>, keys: Keys<A>) -> Self {
-        let backfill = backfill_order.map(|ranker| (Ranked::new(ranker, keys.clone()), FxHashMap::default()));
-        Self { main: Ranked::new(order, keys), backfill }
+    /// It is `searched` if a pass may look past the first job.
+    pub fn new(order: Ranker, backfill_order: Option<Ranker>, keys: Keys<A>, searched: bool) -> Self {
+        let backfill =
+            backfill_order.map(|ranker| (Ranked::new(ranker, keys.clone(), true), FxHashMap::default()));
+        Self { main: Ranked::new(order, keys, searched), backfill }
     }
 
     #[inline]
@@ -61,6 +65,14 @@ impl<A: Amount> Waitlist<A> {
         match &self.backfill {
             Some((backfill, _)) if by == By::Backfill => &backfill.queue,
             _ => &self.main.queue,
+        }
+    }
+
+    #[inline]
+    pub fn queue_mut(&mut self, by: By) -> &mut Queue<A> {
+        match &mut self.backfill {
+            Some((backfill, _)) if by == By::Backfill => &mut backfill.queue,
+            _ => &mut self.main.queue,
         }
     }
 

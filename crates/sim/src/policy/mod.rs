@@ -95,6 +95,8 @@ pub struct Policy {
     pub ces: ces::Settings,
     /// Present if decisions come from outside; see [`Policy::steered`].
     pub steering: Option<Steering>,
+    /// The replay gives up once its passes have visited so many reservations and times.
+    pub patience: Option<u64>,
     /// Present for the policy `slurm`, which has parts of its own.
     pub slurm: Option<slurm::Options>,
 }
@@ -131,6 +133,7 @@ impl Default for Policy {
             wake: Duration::seconds(120),
             ces: ces::Settings::default(),
             steering: None,
+            patience: None,
             slurm: None,
         }
     }

@@ -1,11 +1,11 @@
-//! The waiting jobs, in order. A short queue is a list; a long one is indexed by request, so that a
-//! pass costs about what it starts.
+//! The waiting jobs, in order. Most leave soon, and are only ever in a short list. Those that stay
+//! are indexed by request, so that a pass costs about what it starts.
 
 mod index;
 mod list;
 pub(crate) mod sorted;
 
-use std::sync::Arc;
+use std::{cmp::Ordering, sync::Arc};
 
 use jobtrace_model::Duration;
 
@@ -14,7 +14,7 @@ use index::Index;
 use list::List;
 
 /// A place in an order: the lowest score first, and ties by arrival.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Rank(pub i64, pub JobId);
 
 impl Rank {
@@ -25,6 +25,26 @@ impl Rank {
     #[inline]
     pub fn just_before(self) -> Self {
         Self(self.0 - i64::from(self.1.0 == 0), JobId(self.1.0.wrapping_sub(1)))
+    }
+
+    /// One number compares without a branch, where a pair would not.
+    #[inline]
+    fn number(self) -> i128 {
+        i128::from(self.0) << 64 | i128::from(self.1.0)
+    }
+}
+
+impl Ord for Rank {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.number().cmp(&other.number())
+    }
+}
+
+impl PartialOrd for Rank {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
@@ -89,90 +109,114 @@ impl<A: Amount> Sieve<A> {
     }
 }
 
+#[inline]
+fn earlier(left: Option<Waiting>, right: Option<Waiting>) -> Option<Waiting> {
+    match (left, right) {
+        (Some(left), Some(right)) if right.rank() < left.rank() => Some(right),
+        _ => left.or(right),
+    }
+}
+
 /// The requests of a domain, each with its key.
 pub(crate) type Keys<A> = Arc<[(A, RequestId)]>;
 
 #[derive(Debug)]
 pub(crate) struct Queue<A> {
     list: List<A>,
-    /// Made when the queue first grows long. It holds the jobs while `indexed`.
-    index: Option<Index<A>>,
-    indexed: bool,
+    /// Made when the list first grows long.
+    index: Option<Box<Index<A>>>,
+    /// The number of jobs in it, and the first of them.
+    indexed: usize,
+    first_indexed: Option<Waiting>,
     keys: Keys<A>,
-    /// The length past which it is indexed.
+    /// The length past which the list's jobs move to the index.
     long: usize,
-    len: usize,
 }
 
 impl<A: Amount> Queue<A> {
-    /// Lists shorter than this are faster than the index. Tests use the index at every length.
-    const LONG: usize = if cfg!(test) { 4 } else { 512 };
+    /// Lists shorter than this are faster than the index. With several resources, more jobs pass a sieve
+    /// in vain. Tests use the index at nearly every length.
+    const LONG: usize = match A::RESOURCES {
+        _ if cfg!(test) => 4,
+        1 => 512,
+        _ => 32,
+    };
 
-    /// An empty queue. One whose order changes with time is never indexed.
-    pub fn new(keys: Keys<A>, changing: bool) -> Self {
-        let long = if changing { usize::MAX } else { Self::LONG };
-        Self { list: List::default(), index: None, indexed: false, keys, long, len: 0 }
+    /// An empty queue, which stays a list however long unless it `is_indexed`.
+    pub fn new(keys: Keys<A>, is_indexed: bool) -> Self {
+        let long = if is_indexed { Self::LONG } else { usize::MAX };
+        Self { list: List::default(), index: None, indexed: 0, first_indexed: None, keys, long }
     }
 
     #[inline]
     pub fn len(&self) -> usize {
-        self.len
-    }
-
-    #[inline]
-    fn index(&self) -> Option<&Index<A>> {
-        self.index.as_ref().filter(|_| self.indexed)
+        self.list.len() + self.indexed
     }
 
     #[inline]
     pub fn insert(&mut self, waiting: Waiting, key: A) {
-        self.len += 1;
-        if self.indexed || self.len > self.long {
-            self.insert_indexed(waiting);
-        } else {
-            self.list.insert(waiting, key);
+        if self.list.len() >= self.long {
+            self.move_to_index();
         }
+        self.list.insert(waiting, key);
     }
 
-    fn insert_indexed(&mut self, waiting: Waiting) {
-        let index = self.index.get_or_insert_with(|| Index::new(&self.keys));
-        self.list.drain().chain([waiting]).for_each(|waiting| index.insert(waiting));
-        self.indexed = true;
+    #[inline(never)]
+    fn move_to_index(&mut self) {
+        let index = self.index.get_or_insert_with(|| Box::new(Index::new(&self.keys)));
+        self.indexed += self.list.drain(self.long * 3 / 4).map(|waiting| index.insert(waiting)).count();
+        self.first_indexed = index.first();
     }
 
     #[inline]
     pub fn remove(&mut self, waiting: &Waiting) {
-        self.len -= 1;
-        let Some(index) = self.index.as_mut().filter(|_| self.indexed) else {
-            return self.list.remove(waiting.rank());
-        };
+        if !self.list.remove(waiting.rank()) {
+            self.remove_indexed(waiting);
+        }
+    }
+
+    #[inline(never)]
+    fn remove_indexed(&mut self, waiting: &Waiting) {
+        let index = self.index.as_mut().expect("the job is waiting");
         index.remove(waiting);
-        if self.len <= self.long / 4 {
-            while let Some(first) = index.first() {
-                self.list.insert(first, index.remove(&first));
-            }
-            self.indexed = false;
+        self.indexed -= 1;
+        if self.first_indexed.is_some_and(|first| first.job == waiting.job) {
+            self.first_indexed = index.first();
         }
     }
 
     #[inline]
     pub fn first(&self) -> Option<Waiting> {
-        self.index().map_or_else(|| self.list.first(), Index::first)
+        if self.indexed == 0 { self.list.first() } else { earlier(self.first_indexed, self.list.first()) }
     }
 
     /// The first job past `after` that passes the sieve, and whose estimate is at most the `longest`
     /// for its request.
     #[inline]
     pub fn next(
-        &self,
+        &mut self,
         after: Rank,
         sieve: &Sieve<A>,
         longest: impl Fn(RequestId) -> Duration,
     ) -> Option<Waiting> {
-        match self.index() {
-            Some(index) => index.next(after, sieve, &longest),
-            None => self.list.next(after, sieve, longest),
+        if self.indexed > 0 && self.index.as_ref().is_some_and(|index| index.may_have(after, sieve)) {
+            return self.next_of_both(after, sieve, &longest);
         }
+        self.list.next(after, sieve, &longest)
+    }
+
+    #[inline(never)]
+    fn next_of_both(
+        &mut self,
+        after: Rank,
+        sieve: &Sieve<A>,
+        longest: &impl Fn(RequestId) -> Duration,
+    ) -> Option<Waiting> {
+        let indexed = self.index.as_mut()?.next(after, sieve, longest);
+        if indexed.is_some() && earlier(indexed, self.list.first()) == indexed {
+            return indexed;
+        }
+        earlier(indexed, self.list.next(after, sieve, longest))
     }
 
     /// Gives every job a new score. The queue's order must be one that changes.

@@ -75,14 +75,12 @@ impl<T: Item> Sorted<T> {
     fn insert_or_split(&mut self, item: T) -> Option<Self> {
         match self {
             Self::Leaf(items) => {
-                // One pass of insertion sort, since most items go near the end.
-                let (key, mut at) = (item.key(), items.len());
-                items.push(item);
-                while at > 0 && items[at - 1].key() > key {
-                    items[at] = items[at - 1];
-                    at -= 1;
+                match items.last() {
+                    Some(last) if last.key() > item.key() => {
+                        items.insert(items.partition_point(|other| other.key() < item.key()), item)
+                    }
+                    _ => items.push(item),
                 }
-                items[at] = item;
                 (items.len() > WIDEST).then(|| Self::Leaf(items.split_off(WIDEST / 2)))
             }
             Self::Branch(children) => Self::insert_below(children, item),
@@ -106,7 +104,7 @@ impl<T: Item> Sorted<T> {
     #[inline]
     pub fn remove(&mut self, key: T::Key) -> Option<T> {
         match self {
-            Self::Leaf(items) => Some(items.remove(items.iter().rposition(|item| item.key() == key)?)),
+            Self::Leaf(items) => Some(items.remove(items.binary_search_by_key(&key, T::key).ok()?)),
             Self::Branch(children) => {
                 let item = Self::remove_below(children, key);
                 if children.len() == 1 {
@@ -134,14 +132,6 @@ impl<T: Item> Sorted<T> {
         Some(item)
     }
 
-    #[inline]
-    pub fn pop(&mut self) -> Option<T> {
-        match self {
-            Self::Leaf(items) => items.pop(),
-            Self::Branch(_) => self.remove(self.last()?.key()),
-        }
-    }
-
     /// The first item past `after` whose weight is at most `heaviest`.
     pub fn find(&self, after: T::Key, heaviest: i64) -> Option<&T> {
         match self {
@@ -153,23 +143,16 @@ impl<T: Item> Sorted<T> {
         }
     }
 
-    /// The last item before `key`.
-    pub fn before(&self, key: T::Key) -> Option<&T> {
+    /// Some of the items just before `key`, up to the last of those; none only if there are none.
+    pub fn before(&self, key: T::Key) -> &[T] {
         match self {
-            Self::Leaf(items) => items[..items.partition_point(|item| item.key() < key)].last(),
+            Self::Leaf(items) => &items[..items.partition_point(|item| item.key() < key)],
             Self::Branch(children) => {
                 let at = children.partition_point(|child| child.last.key() < key);
-                let inside = children.get(at).and_then(|child| child.items.before(key));
-                inside.or_else(|| children[..at].last().map(|child| &child.last))
+                let inside =
+                    children.get(at).map(|child| child.items.before(key)).filter(|it| !it.is_empty());
+                inside.or_else(|| Some(children[..at].last()?.items.before(key))).unwrap_or_default()
             }
-        }
-    }
-
-    /// Visits the items in order.
-    pub fn each(&self, visit: &mut impl FnMut(&T)) {
-        match self {
-            Self::Leaf(items) => items.iter().for_each(visit),
-            Self::Branch(children) => children.iter().for_each(|child| child.items.each(visit)),
         }
     }
 }
@@ -204,13 +187,17 @@ mod tests {
                 map.insert(key, weight);
                 sorted.insert((key, weight));
             } else if step % 7 == 0 {
-                assert_eq!(sorted.pop(), map.pop_last());
+                let last = sorted.last().map(|last| last.0);
+                assert_eq!(last.and_then(|last| sorted.remove(last)), map.pop_last());
             } else if step % 3 == 0 {
                 assert_eq!(sorted.remove(key), map.remove_entry(&key));
             }
             let light = map.range(key + 1..).find(|(_, it)| **it <= weight / 8);
             assert_eq!(sorted.find(key, weight / 8).map(|item| item.0), light.map(|(key, _)| *key));
-            assert_eq!(sorted.before(key).map(|item| item.0), map.range(..key).next_back().map(|it| *it.0));
+            assert_eq!(
+                sorted.before(key).last().map(|item| item.0),
+                map.range(..key).next_back().map(|it| *it.0)
+            );
         }
     }
 }
