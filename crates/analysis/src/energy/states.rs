@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use jobtrace_model::{Census, Error, Milli, NodeState, Notes, Result, Span, Steps, Time, Trace};
+use jobtrace_model::{Census, Error, Milli, NodeState, Notes, Result, Span, Steps, Time, Trace, job};
 
 use super::occupancy::{Nodes, Tally, service_changes};
 
@@ -10,6 +10,10 @@ use super::occupancy::{Nodes, Tally, service_changes};
 pub(crate) fn census<'a>(trace: &'a Trace, notes: &mut Notes) -> Result<Cow<'a, [Census]>> {
     if !trace.power.census.is_empty() {
         return Ok(Cow::Borrowed(&trace.power.census));
+    }
+    if !trace.is_empty() && trace.jobs.values(job::START).known().next().is_none() {
+        return Err(Error::input("no job has a start, so what the nodes did is not known")
+            .hint("replay the trace first, with `jobtrace simulate`"));
     }
     let platform = trace.platform.as_ref().ok_or_else(|| {
         Error::input("the nodes of the machine are not known")

@@ -38,6 +38,7 @@ fn sleep_saves_energy_and_adds_wait_and_parquet_keeps_it() {
     assert_eq!([&summary["energy"]["joules"], &summary["sleep"]["wake_ups"]], [joules, 1]);
     assert_eq!(sandbox.json("summary s.parquet")["sleep"], summary["sleep"]);
     assert_eq!(column(&sandbox.ok("table node-states s.parquet"), "asleep"), ["0", "1", "0", "0", "0", "0"]);
+    assert!(sandbox.fails(1, "table ces jobs.csv --cpus 8").contains("no job has a start"));
     assert!(sandbox.run("convert s.parquet -o s.csv").stderr.contains("holds no power states"));
 
     let table = sandbox.ok(&format!("compare {replay} --policy easy"));
