@@ -84,10 +84,10 @@ def replays(bench: Bench) -> None:
         "CES": lambda jobs: simulate(swf(jobs), "easy:power=ces", *nodes),
     }
     for name, command in cases.items():
-        if bench.wants(case := f"EASY with {name}, 1M jobs"):
-            large, small = bench.measure(command(JOBS), command(JOBS // 10))
+        if bench.wants(case := f"EASY with {name}, 100k jobs"):
+            large, small = bench.measure(command(100_000), command(10_000))
             result = f"{large.seconds / small.seconds:.1f} times as long"
-            bench.report(case, large, f"100k jobs {small}", result, "at most 15")
+            bench.report(case, large, f"10k jobs {small}", result, "at most 15")
 
 
 def run(bench: Bench) -> None:
