@@ -208,9 +208,10 @@ class Trace(Tabular):
         """One figure, such as "gantt" with `by="user"`; see `jobtrace.list("plots")`."""
         return plot(kind, self, **options)
 
-    def select(self, *columns: str) -> Table:
+    def select(self, *columns: str | list[str]) -> Table:
         """These columns of the job table, derived ones such as "wait" too; see `jobtrace.list("columns")`."""
-        return Table(self._handle.jobs(columns or None))
+        names = [name for each in columns for name in (each if isinstance(each, list | tuple) else [each])]
+        return Table(self._handle.jobs(names or None))
 
     @property
     def notes(self) -> list[str]:

@@ -50,6 +50,23 @@ def test_only_an_index_with_a_name_is_a_column(pool):
     assert len(jobtrace.Trace(wide)) == len(wide)
 
 
+def test_an_id_of_64_bits_keeps_its_digits():
+    frame = pl.DataFrame({"job_id": pl.Series([2**64 - 1, 7], dtype=pl.UInt64), "submit": 0, "runtime": 1})
+    assert pl.DataFrame(jobtrace.Trace(frame))["job_id"].to_list() == [str(2**64 - 1), "7"]
+
+
+def test_a_frame_or_a_table_may_be_joined(jobs):
+    teams = pd.DataFrame({"user": ["bob"], "team": ["vision"]})
+    assert pl.DataFrame(jobtrace.read(jobs, join=teams, on="user"))["team"].to_list() == [None, "vision"] * 2
+    joined = jobtrace.read(jobs, join=jobtrace.table("groups", jobs, by="user"), on="user")
+    assert joined.select(["mean_runtime"]).to_polars().to_series().to_list() == [75, 100, 75, 100]
+
+
+def test_a_frame_has_the_jobs_submitted_in_the_window(jobs):
+    trace = jobtrace.read(jobs, since=1, until=3)
+    assert len(trace) == len(pl.DataFrame(trace)) == 2
+
+
 def test_slices_chunks_and_categories_are_read(pool):
     frame = pl.DataFrame(pool).with_columns(pl.col("user").cast(pl.Categorical))
     pieces = pl.concat([frame[5:10], frame[700:703]], rechunk=False)
@@ -70,6 +87,7 @@ def test_a_table_goes_to_a_frame_and_back(to_frame, pool):
         (pl.DataFrame({"submit": pl.Series([1], dtype=pl.Int128)}), "cannot be read"),
         (pl.Series("submit", [1, 2]), "cannot be read"),
         (pl.DataFrame({"color": ["red"]}), "map"),
+        (pa.table([[0], [1], [2]], names=["submit", "submit", "runtime"]), "two columns are named"),
         ({"submit": [0]}, "data frame"),
     ],
 )

@@ -140,6 +140,12 @@ def test_a_bad_keyword_is_named(pool, options, message):
         pool.summary(**options)
 
 
+def test_an_argument_of_the_wrong_type_is_our_error_too(pool):
+    for call in [pool.table, pool.plot, pool.write, pool.select, pool.report, jobtrace.list, jobtrace.generate]:
+        with pytest.raises(jobtrace.UsageError, match="int"):
+            call(3)
+
+
 def test_errors_have_their_kind_and_place(tmp_path):
     with pytest.raises(FileNotFoundError) as missing:
         jobtrace.read(tmp_path / "absent.csv")

@@ -5,7 +5,7 @@ use std::{path::PathBuf, sync::Arc};
 use jobtrace::{Picture, Result, formats::Destination, model::Notes};
 use pyo3::prelude::*;
 
-use crate::{keywords::General, values::sentences, work};
+use crate::{errors::checked, keywords::General, values::sentences, work};
 
 const PICTURES: [Picture; 3] = [Picture::Svg, Picture::Png, Picture::Pdf];
 
@@ -54,12 +54,17 @@ impl Figure {
         Ok((work::run(py, General::default(), render)?, &self.notes, &self.inputs))
     }
 
-    fn render(&self, py: Python<'_>, picture: String) -> PyResult<Vec<u8>> {
+    fn render(&self, py: Python<'_>, #[pyo3(from_py_with = checked)] picture: String) -> PyResult<Vec<u8>> {
         let content = self.content.clone();
         work::run(py, General::default(), move |_| content.render(picture.parse()?))
     }
 
-    fn save(&self, py: Python<'_>, path: PathBuf, picture: Option<String>) -> PyResult<()> {
+    fn save(
+        &self,
+        py: Python<'_>,
+        #[pyo3(from_py_with = checked)] path: PathBuf,
+        #[pyo3(from_py_with = checked)] picture: Option<String>,
+    ) -> PyResult<()> {
         let (content, inputs) = (self.content.clone(), self.inputs.clone());
         work::run(py, General::default(), move |_| {
             let bytes = content.render(picture.map_or_else(|| Picture::of_path(&path), |it| it.parse())?)?;

@@ -12,7 +12,7 @@ use pyo3::{
 
 use crate::{
     errors::{UsageError, raise},
-    values::Platform,
+    values::{Platform, Table},
 };
 
 /// The options of every operation.
@@ -52,6 +52,10 @@ impl Keywords<'_, '_> {
     pub fn with_reading<T: Args>(&self) -> PyResult<(T, ReadOptions, General)> {
         let (own, mut read, general) = self.parse::<T, ReadOptions>()?;
         self.give_platform(&mut read.platform)?;
+        if let Some(frame) = self.0.get_item("join")?.filter(is_frame) {
+            let table = frame.py().import("jobtrace")?.call_method1("Table", (frame,))?.getattr("_handle")?;
+            read.shape.joined = Some(table.cast::<Table>()?.get().table.clone());
+        }
         Ok((own, read, general))
     }
 
@@ -69,7 +73,9 @@ impl Keywords<'_, '_> {
         for (name, value) in self.0 {
             let name: String = name.extract()?;
             let flag = flag_named(&command, &name)?;
-            if !value.is_none() && !(name == "platform" && machine(&value).is_some()) {
+            if name == "join" && is_frame(&value) {
+                words.push("--join=frame".into());
+            } else if !value.is_none() && !(name == "platform" && machine(&value).is_some()) {
                 add_words(flag, &name, &value, &mut words)?;
             }
         }
@@ -85,6 +91,10 @@ fn machine(value: &Bound<PyAny>) -> Option<Machine> {
     Some(value.getattr("_handle").ok()?.cast::<Platform>().ok()?.get().0.clone())
 }
 
+fn is_frame(value: &Bound<PyAny>) -> bool {
+    value.hasattr("__arrow_c_stream__").unwrap_or(false)
+}
+
 fn keyword(long: &str) -> String {
     if long == "from" { "from_".to_owned() } else { long.replace('-', "_") }
 }
@@ -97,6 +107,7 @@ fn flag_named<'a>(command: &'a Command, name: &str) -> PyResult<&'a Arg> {
     command.get_arguments().find(is_named).ok_or_else(|| {
         let known: Vec<String> = command.get_arguments().filter_map(Arg::get_long).map(keyword).collect();
         let hint = match known.iter().min_by_key(|it| strsim::damerau_levenshtein(it, name)) {
+            _ if name == "output" => "call `write` or `save` on the result".to_owned(),
             Some(near) if strsim::damerau_levenshtein(near, name) <= 2 => format!("did you mean `{near}`?"),
             _ => format!("choose from {}", known.join(", ")),
         };

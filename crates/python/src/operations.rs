@@ -11,7 +11,7 @@ use jobtrace::{
 use pyo3::prelude::*;
 
 use crate::{
-    errors::raise,
+    errors::{checked, raise},
     figure::Figure,
     keywords::{Keywords, Nothing, Options, choice},
     source::{Several, Source},
@@ -38,9 +38,13 @@ pub fn summary(source: Source, options: Options) -> PyResult<String> {
 }
 
 #[pyfunction]
-pub fn table(kind: &str, source: Source, options: Options) -> PyResult<Table> {
+pub fn table(
+    #[pyo3(from_py_with = checked)] kind: String,
+    source: Source,
+    options: Options,
+) -> PyResult<Table> {
     let (own, read, general) = Keywords(options).with_reading::<TableOptions>()?;
-    let (kind, own) = (TableKind::named(kind).map_err(raise)?, TableOptions { seed: general.seed, ..own });
+    let (kind, own) = (TableKind::named(&kind).map_err(raise)?, TableOptions { seed: general.seed, ..own });
     work::run(options.py(), general, move |context| {
         let wanted = kind.columns(&own).into_iter().chain(analysis::BILLED_COLUMNS.iter().copied());
         let Trace { mut trace, inputs, .. } = source.load(&read.wanting(wanted), context)?;
@@ -52,7 +56,11 @@ pub fn table(kind: &str, source: Source, options: Options) -> PyResult<Table> {
 
 /// Gives the notes on what the format left out.
 #[pyfunction]
-pub fn convert(source: Source, path: PathBuf, options: Options) -> PyResult<Vec<String>> {
+pub fn convert(
+    source: Source,
+    #[pyo3(from_py_with = checked)] path: PathBuf,
+    options: Options,
+) -> PyResult<Vec<String>> {
     let (own, read, general) = Keywords(options).with_reading::<WriteOptions>()?;
     work::run(options.py(), general, move |context| {
         let output = Output::new(&path, &source.inputs(&read), &own)?;
@@ -64,7 +72,7 @@ pub fn convert(source: Source, path: PathBuf, options: Options) -> PyResult<Vec<
 }
 
 #[pyfunction]
-pub fn generate(model: String, options: Options) -> PyResult<Trace> {
+pub fn generate(#[pyo3(from_py_with = checked)] model: String, options: Options) -> PyResult<Trace> {
     let (mut own, Nothing {}, general) = Keywords(options).parse::<GenerateOptions, _>()?;
     Keywords(options).give_platform(&mut own.platform)?;
     work::run(options.py(), general, move |context| {
@@ -130,9 +138,13 @@ pub fn platform(options: Options) -> PyResult<Platform> {
 }
 
 #[pyfunction]
-pub fn plot(kind: &str, sources: Several, options: Options) -> PyResult<Figure> {
+pub fn plot(
+    #[pyo3(from_py_with = checked)] kind: String,
+    sources: Several,
+    options: Options,
+) -> PyResult<Figure> {
     let (own, read, general) = Keywords(options).with_reading::<PlotOptions>()?;
-    let kind = PlotKind::named(kind).map_err(raise)?;
+    let kind = PlotKind::named(&kind).map_err(raise)?;
     work::run(options.py(), general, move |context| {
         let (traces, inputs) = sources.load(&read.wanting(kind.columns(&own)), context)?;
         let ((figure, own_notes), mut notes) = (jobtrace::plot(&traces, kind.name, &own)?, Notes::default());
@@ -143,7 +155,11 @@ pub fn plot(kind: &str, sources: Several, options: Options) -> PyResult<Figure> 
 
 /// Writes the report, and gives its notes.
 #[pyfunction]
-pub fn report(sources: Several, path: PathBuf, options: Options) -> PyResult<Vec<String>> {
+pub fn report(
+    sources: Several,
+    #[pyo3(from_py_with = checked)] path: PathBuf,
+    options: Options,
+) -> PyResult<Vec<String>> {
     let (own, read, general) = Keywords(options).with_reading::<ReportOptions>()?;
     work::run(options.py(), general, move |context| {
         let (traces, inputs) = sources.load(&read.wanting(own.columns()?), context)?;
@@ -155,6 +171,6 @@ pub fn report(sources: Several, path: PathBuf, options: Options) -> PyResult<Vec
 }
 
 #[pyfunction]
-pub fn listing(topic: &str) -> PyResult<Table> {
-    Ok(Table::new(jobtrace::list(choice("topic", topic)?), &Notes::default(), Vec::new()))
+pub fn listing(#[pyo3(from_py_with = checked)] topic: String) -> PyResult<Table> {
+    Ok(Table::new(jobtrace::list(choice("topic", &topic)?), &Notes::default(), Vec::new()))
 }

@@ -9,7 +9,7 @@ use jobtrace::{
 use pyo3::prelude::*;
 
 use crate::{
-    errors::raise,
+    errors::{checked, raise},
     keywords::{Keywords, Options},
     source::{Several, Source, unused_name},
     values::{Table, Trace},
@@ -36,7 +36,7 @@ pub fn compare(
     sources: Several,
     own: Vec<(usize, Bound<PyAny>)>,
     keep: bool,
-    report: Option<PathBuf>,
+    #[pyo3(from_py_with = checked)] report: Option<PathBuf>,
     options: Options,
 ) -> PyResult<(Table, String, Vec<Trace>)> {
     let (mut comparing, mut read, general) = Keywords(options).with_reading::<CompareOptions>()?;
@@ -83,7 +83,11 @@ pub fn compare(
 }
 
 #[pyfunction]
-pub fn what_if(source: Source, report: Option<PathBuf>, options: Options) -> PyResult<Findings> {
+pub fn what_if(
+    source: Source,
+    #[pyo3(from_py_with = checked)] report: Option<PathBuf>,
+    options: Options,
+) -> PyResult<Findings> {
     let (own, read, general) = Keywords(options).with_reading::<CompareOptions>()?;
     work::run(options.py(), general, move |context| {
         if own.changes.what_if.is_empty() {
@@ -107,7 +111,11 @@ pub fn what_if(source: Source, report: Option<PathBuf>, options: Options) -> PyR
 }
 
 #[pyfunction]
-pub fn plan(source: Source, report: Option<PathBuf>, options: Options) -> PyResult<Findings> {
+pub fn plan(
+    source: Source,
+    #[pyo3(from_py_with = checked)] report: Option<PathBuf>,
+    options: Options,
+) -> PyResult<Findings> {
     let (own, read, general) = Keywords(options).with_reading::<PlanOptions>()?;
     work::run(options.py(), general, move |context| {
         let Trace { trace, name, inputs } = source.load(&wanting(&read, own.columns()?, &report), context)?;

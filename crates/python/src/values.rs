@@ -17,7 +17,7 @@ use pyo3::{
 };
 
 use crate::{
-    errors::raise,
+    errors::{checked, raise},
     frames::{self, Frame},
     keywords::{General, Keywords, Nothing, choice},
     pickle, work,
@@ -51,7 +51,7 @@ impl Trace {
     }
 
     fn __len__(&self) -> usize {
-        self.trace.len()
+        self.trace.submitted().len()
     }
 
     #[getter]
@@ -79,7 +79,11 @@ impl Trace {
     }
 
     /// The job table of the jobs submitted in the window.
-    fn jobs(&self, py: Python<'_>, columns: Option<Vec<String>>) -> PyResult<Table> {
+    fn jobs(
+        &self,
+        py: Python<'_>,
+        #[pyo3(from_py_with = checked)] columns: Option<Vec<String>>,
+    ) -> PyResult<Table> {
         let (trace, inputs) = (self.trace.clone(), self.inputs.clone());
         work::run(py, General::default(), move |_| {
             Ok(Table {
@@ -154,7 +158,7 @@ impl Table {
         aligned::lay_out(&columns)
     }
 
-    fn write(&self, path: PathBuf, options: &Bound<PyDict>) -> PyResult<()> {
+    fn write(&self, #[pyo3(from_py_with = checked)] path: PathBuf, options: &Bound<PyDict>) -> PyResult<()> {
         let (write, Nothing {}, general) = Keywords(options).parse::<WriteOptions, _>()?;
         let (table, inputs) = (self.table.clone(), self.inputs.clone());
         work::run(options.py(), general, move |_| Output::new(&path, &inputs, &write)?.write_table(&table))
@@ -180,7 +184,12 @@ impl Platform {
         self.0.platform == other.0.platform
     }
 
-    fn write(&self, py: Python<'_>, path: PathBuf, hosts: Option<&str>) -> PyResult<Vec<String>> {
+    fn write(
+        &self,
+        py: Python<'_>,
+        #[pyo3(from_py_with = checked)] path: PathBuf,
+        hosts: Option<&str>,
+    ) -> PyResult<Vec<String>> {
         let (machine, hosts) =
             (self.0.clone(), hosts.map(|it| choice::<Hosts>("kind of host", it)).transpose()?);
         work::run(py, General::default(), move |_| {

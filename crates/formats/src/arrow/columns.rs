@@ -142,6 +142,13 @@ impl Gathered {
             .column("")
             .cloned()
             .unwrap_or_else(|| Column::unknown(kind_of(&self.kind, "").unwrap_or(Kind::Text), table.len()));
+        // Hashes that serve as ids may be past the largest number.
+        if let (DataType::UInt64, Column::Numbers(numbers)) = (&self.kind, &column)
+            && numbers.values().known().any(|raw| raw < 0)
+        {
+            let word = |row| Some(numbers.values().get(row)?.cast_unsigned().to_string());
+            return Some(Column::text((0..column.len()).map(word)));
+        }
         let (Some(unit), Column::Floats(floats)) = (unit, &column) else { return Some(column) };
         let exact = |value: &f64| match *value {
             f64::INFINITY if unit == Unit::Duration => Some(Duration::UNLIMITED.0),

@@ -88,6 +88,11 @@ pub(crate) fn assemble(columns: Vec<Gathered>, rows: usize, about: &About) -> Re
     }
     for gathered in columns {
         let name = gathered.name.clone();
+        if table.column(&name).is_some() {
+            return Err(
+                Error::input(format!("two columns are named {}", Error::quote(name))).hint("rename one")
+            );
+        }
         match gathered.finish(about.unit_of(&name)) {
             Some(column) if column.len() == rows => table.set(&name, column),
             Some(_) => return Err(Error::input("the columns differ in length").hint("write the file again")),

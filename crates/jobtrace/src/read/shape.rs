@@ -16,6 +16,9 @@ pub struct ShapeOptions {
     /// Add the columns of another table, such as estimates from `table groups`
     #[arg(long, value_name = "FILE", requires = "on")]
     pub join: Option<PathBuf>,
+    /// A table that has been read already, in place of that file.
+    #[arg(skip)]
+    pub joined: Option<jobtrace_model::Table>,
     /// The columns in which a job and its row of that table agree
     #[arg(long, value_name = "A,B,...", value_delimiter = ',', requires = "join")]
     pub on: Vec<String>,
@@ -89,7 +92,9 @@ impl ShapeOptions {
 
     /// Shapes a trace, which has its platform already.
     pub fn apply(&self, mut trace: Trace, context: &Context) -> Result<Trace> {
-        if let Some(path) = &self.join {
+        if let Some(table) = &self.joined {
+            workload::join(&mut trace, table, &self.on)?;
+        } else if let Some(path) = &self.join {
             let on: Vec<&str> = self.on.iter().map(String::as_str).collect();
             let sheet = Sheet::read(Source::open(path, &context.progress)?, &on, &ParseOptions::default())?;
             workload::join(&mut trace, &sheet.table, &self.on)
