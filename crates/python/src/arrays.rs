@@ -4,9 +4,9 @@ use pyo3::{buffer::PyBuffer, exceptions::PyBufferError, prelude::*, types::PyByt
 
 /// Bytes that `numpy.frombuffer` reads as 64-bit floats.
 pub fn floats(py: Python<'_>, values: impl IntoIterator<Item = f64>) -> Bound<'_, PyByteArray> {
-    let mut bytes = Vec::new();
-    values.into_iter().for_each(|value| bytes.extend_from_slice(&value.to_ne_bytes()));
-    PyByteArray::new(py, &bytes)
+    let mut cells = Vec::new();
+    values.into_iter().for_each(|value| cells.push(value.to_ne_bytes()));
+    PyByteArray::new(py, cells.as_flattened())
 }
 
 /// Lets `write` fill an array of `size` numbers, which the caller has just made and shares with nobody.
