@@ -77,13 +77,13 @@ def train(trace: jobtrace.Trace, steps: int, seed: int) -> Agent:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("trace", help="a log that states its machine")
-    parser.add_argument("--steps", type=int, default=300_000, help="of training, for each seed")
+    parser.add_argument("--steps", type=int, default=200_000, help="of training, for each seed")
     parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
 
     log = jobtrace.read(arguments.trace, rebase=True)
-    weeks = int(log.select("submit").to_polars()["submit"].max() // (7 * 86400))
+    weeks = int(log.select("submit").to_polars().max().item() // (7 * 86400))
     if weeks < 2:
         parser.error("the log must cover two weeks at least")
     split = weeks * 4 // 5

@@ -59,7 +59,7 @@ def operations(bench: Bench, jobtrace: Any) -> None:
 
 def frames(bench: Bench, jobtrace: Any) -> None:
     pandas, polars = import_module("pandas"), import_module("polars")
-    makers = {
+    makers: dict[str, Callable[[], Any]] = {
         "a pool's schedule": lambda: jobtrace.simulate(swf(1_000_000, 0.75)),
         "GPU jobs": lambda: jobtrace.generate("gpu", jobs=1_000_000, nodes=1000, gpus_per_node=8),
     }
@@ -86,7 +86,8 @@ def rlscheduler(folder: Path, log: Path) -> Any:
     gymnasium = import_module("gymnasium")
     gym = SimpleNamespace(Env=object, spaces=gymnasium.spaces)
     unused: dict[str, Any] = {name: MagicMock() for name in ["tensorflow", "scipy", "scipy.signal", "gym.utils"]}
-    sys.modules.update(unused, gym=gym, **{"gym.spaces": gymnasium.spaces})
+    unused |= {"gym": gym, "gym.spaces": gymnasium.spaces}
+    sys.modules.update(unused)
     sys.path.append(str(folder))
     with redirect_stdout(sys.stderr):
         env = import_module("HPCSimPickJobs").HPCEnv()
