@@ -98,7 +98,7 @@ fn read(source: Source, options: &ParseOptions) -> Result<Trace> {
 
 /// The runs of one job or task, given the time and the type of each of its events.
 fn runs(events: impl Iterator<Item = (Time, i64)>) -> Vec<Job> {
-    let mut runs: Vec<Job> = Vec::new();
+    let mut runs: Vec<Job> = Vec::with_capacity(1);
     for (time, event) in events {
         let ending = [State::Preempted, State::Failed, State::Completed, State::Cancelled, State::NodeFail];
         let ending = usize::try_from(event - 2).ok().and_then(|at| ending.get(at)).copied();
@@ -200,7 +200,9 @@ fn gather(parts: Vec<(String, Trace)>, options: &ParseOptions) -> Result<Trace> 
                 |shares: jobtrace_model::Values<i64>| rows.iter().rev().find_map(|it| shares.get(it.3));
             if rows[0].1 < 0 { own = runs } else { tasks.add(&runs, latest(cpu), latest(memory), last) }
         }
-        own.extend(own.is_empty().then(|| tasks.job()));
+        if own.is_empty() {
+            own = vec![tasks.job()];
+        }
         tasks.size(&mut own, last);
         // A job's own events come first, and name it; its tasks' come last, and have its priority.
         (all.iter().map(|it| (it.2, it.3)).min(), [all[0].3, all[all.len() - 1].3], own, tasks.memory)

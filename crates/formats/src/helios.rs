@@ -22,7 +22,7 @@ pub(crate) const FORMAT: Format = Format {
 /// The log's `queue` is the wait, and its virtual cluster is our queue.
 const DIALECT: Dialect = Dialect {
     known_by: "gpu_num submit_time duration|end_time",
-    map: "name=jobname queue=vc wait=queue gpus=gpu_num cpus=cpu_num nodes=node_num \
+    map: "name=jobname queue=vc state=state|status wait=queue gpus=gpu_num cpus=cpu_num nodes=node_num \
           submit=submit_time start=start_time end=end_time runtime=duration",
     drops: "gpu_time",
     times: Times::Dates,

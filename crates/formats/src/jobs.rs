@@ -205,7 +205,7 @@ impl Jobs {
         self.complete(job);
         self.slots.store(job, &mut self.rows);
         if let Some(state) = job.state {
-            self.rows.text(self.state, state.name().as_bytes());
+            self.rows.state(self.state, state);
         }
         self.rows.end_row();
     }

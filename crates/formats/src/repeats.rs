@@ -16,11 +16,12 @@ pub(crate) fn same_ids(table: &Table) -> Vec<Vec<u32>> {
     };
     // Nearly all ids are alone, and two sets of bits that fit a cache show most of them to be.
     let bits = (table.len() * 8).next_power_of_two().clamp(64, 1 << 31);
-    let place = |row| match key(row) {
-        Some((id, "")) => id as usize % bits,
-        key => FxBuildHasher.hash_one(key) as usize % bits,
+    let hash = |row| match key(row) {
+        Some((id, "")) => id as u64,
+        key => FxBuildHasher.hash_one(key),
     };
-    let places: Vec<u32> = (0..table.len()).into_par_iter().map(|row| place(row) as u32).collect();
+    let place = |row| (hash(row) as usize & (bits - 1)) as u32;
+    let places: Vec<u32> = (0..table.len()).into_par_iter().map(place).collect();
     let mut sets = vec![[0_u32; 2]; bits / 32];
     for place in &places {
         let [once, twice] = &mut sets[*place as usize / 32];
@@ -31,14 +32,15 @@ pub(crate) fn same_ids(table: &Table) -> Vec<Vec<u32>> {
         .par_iter()
         .enumerate()
         .filter(|(_, place)| sets[**place as usize / 32][1] >> (*place % 32) & 1 == 1);
-    let mut suspects: Vec<(u32, u32)> = suspects.map(|(row, place)| (*place, row as u32)).collect();
+    let mut suspects: Vec<(u64, u32)> = suspects.map(|(row, _)| (hash(row), row as u32)).collect();
+    drop((places, sets));
     suspects.par_sort_unstable();
 
     let clusters = table.text(job::CLUSTER);
     let whole_key = |row: u32| Some((key(row as usize)?, clusters.get(row as usize)));
     let groups = suspects.par_chunk_by(|left, right| left.0 == right.0).flat_map_iter(|alike| {
         let mut groups = FxHashMap::<_, Vec<u32>>::default();
-        if !matches!(alike, [left, right] if whole_key(left.1) != whole_key(right.1)) {
+        if alike.len() > 1 {
             for (key, row) in alike.iter().filter_map(|(_, row)| Some((whole_key(*row)?, *row))) {
                 groups.entry(key).or_default().push(row);
             }

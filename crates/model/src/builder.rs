@@ -3,7 +3,7 @@
 use std::{collections::TryReserveError, sync::Arc};
 
 use crate::{
-    Clock, Column, Key, Kind, Numbers, Quantity, Table, TextBuilder, Unit, column::UNKNOWN, decimal,
+    Clock, Column, Key, Kind, Numbers, Quantity, State, Table, TextBuilder, Unit, column::UNKNOWN, decimal,
 };
 
 /// A column of a [`TableBuilder`], and of its clones.
@@ -118,6 +118,12 @@ impl TableBuilder {
         }
     }
 
+    /// Sets a cell of a column of text to the name of a state.
+    #[inline]
+    pub fn state(&mut self, slot: Slot, state: State) {
+        self.columns[slot.0].text.set_state(self.rows, state);
+    }
+
     /// Ends the row; the cells not set are unknown.
     #[inline]
     pub fn end_row(&mut self) {
@@ -176,6 +182,7 @@ impl TableBuilder {
             reserve(&mut cells.numbers, rows);
             reserve(&mut cells.floats, rows);
             reserve(cells.text.codes(), rows);
+            cells.text.expected = rows;
         }
     }
 

@@ -165,21 +165,46 @@ fn time_in(run: &Run, span: Span) -> Option<Duration> {
 }
 
 /// From the first to the last of `times`, less the sparse ones at either end.
-fn dense_part(times: impl Iterator<Item = Time>) -> Option<Span> {
-    let mut times: Vec<Time> = times.collect();
-    if times.len() < FEWEST_JOBS {
+fn dense_part(times: impl Iterator<Item = Time> + Clone + Send) -> Option<Span> {
+    let count = times.clone().count();
+    if count < FEWEST_JOBS {
         return None;
     }
-    times.par_sort_unstable();
-    let (last, tenth) = (times.len() - 1, times.len() / 10);
-    let middle = i128::from((times[last - tenth] - times[tenth]).0);
+    let (last, tenth) = (count - 1, count / 10);
+    let backward = times.clone().map(|time| Time(!time.0));
+    let (first, mut latest) =
+        rayon::join(move || least(times, tenth + 1), move || least(backward, tenth + 1));
+    latest.iter_mut().for_each(|time| time.0 = !time.0);
+    let middle = i128::from((latest[tenth] - first[tenth]).0);
     // Leaving a job out must buy more time than `SPARSE` of the usual gaps.
     let gain = |jobs: usize, edge: Duration| {
         i128::from(edge.0) * (last - 2 * tenth) as i128 - SPARSE * middle * jobs as i128
     };
-    let before = (0..=tenth).rev().max_by_key(|&jobs| gain(jobs, times[jobs] - times[0]))?;
-    let after = (0..=tenth).rev().max_by_key(|&jobs| gain(jobs, times[last] - times[last - jobs]))?;
-    (middle > 0).then(|| Span { begin: times[before], end: times[last - after] })
+    let before = (0..=tenth).rev().max_by_key(|&jobs| gain(jobs, first[jobs] - first[0]))?;
+    let after = (0..=tenth).rev().max_by_key(|&jobs| gain(jobs, latest[0] - latest[jobs]))?;
+    (middle > 0).then(|| Span { begin: first[before], end: latest[after] })
+}
+
+/// The `count` earliest of these times in order, found with no copy of them all.
+fn least(times: impl Iterator<Item = Time> + Clone, count: usize) -> Vec<Time> {
+    const STRIDE: usize = 61;
+    let mut probes: Vec<Time> = times.clone().step_by(STRIDE).collect();
+    let rank = (count / STRIDE * 9 / 8 + 20).min(probes.len() - 1);
+    let (bound, mut kept, mut ties) =
+        (*probes.select_nth_unstable(rank).1, Vec::with_capacity(count * 5 / 4), 0);
+    for time in times.clone() {
+        ties += usize::from(time == bound);
+        if time < bound {
+            kept.push(time);
+        }
+    }
+    kept.extend(std::iter::repeat_n(bound, ties.min(count)));
+    if kept.len() < count {
+        kept = times.collect();
+    }
+    kept.sort_unstable();
+    kept.truncate(count);
+    kept
 }
 
 #[cfg(test)]
@@ -212,6 +237,18 @@ mod tests {
         assert_eq!(period.span, Span { begin: hour(1), end: hour(72) });
         assert_eq!(trace.utilization(Resource::Cpus, period.span), Some(1.0));
         assert_eq!(trace.utilization(Resource::Cpus, trace.whole_period().unwrap().span), Some(0.3));
+    }
+
+    #[test]
+    fn the_least_times_are_exact_with_ties_and_when_the_probes_mislead() {
+        for time in
+            [|at: i64| at * 7919 % 10_007, |at: i64| at / 5000, |at: i64| if at % 61 == 0 { -at } else { at }]
+        {
+            let mut sorted: Vec<Time> = (0..10_000).map(time).map(Time).collect();
+            let found = least(sorted.iter().copied(), 1001);
+            sorted.sort();
+            assert_eq!(found, sorted[..1001]);
+        }
     }
 
     #[test]

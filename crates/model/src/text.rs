@@ -5,7 +5,10 @@ use std::{hash::BuildHasher, sync::Arc};
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
+use crate::State;
+
 const UNKNOWN: u32 = u32::MAX;
+const MOST_RECENT: usize = 1 << 13;
 
 /// Strings laid end to end.
 #[derive(Clone, Debug, Default)]
@@ -141,17 +144,59 @@ impl<S: AsRef<str>> FromIterator<Option<S>> for Text {
     }
 }
 
+/// A word of 1 to 16 bytes, in a form that takes no loop to hash or compare.
+#[derive(Clone, Copy, Debug, Default)]
+struct Short {
+    /// Its first and last bytes, which between them are all.
+    edges: [u64; 2],
+    length: usize,
+}
+
+impl Short {
+    #[inline]
+    fn of(word: &[u8]) -> Option<Self> {
+        let length = word.len();
+        let edges = match length {
+            8..=16 => [word.first_chunk()?, word.last_chunk()?].map(|it| u64::from_le_bytes(*it)),
+            4..8 => [word.first_chunk()?, word.last_chunk()?].map(|it| u32::from_le_bytes(*it).into()),
+            1..4 => [u64::from(word[0]) << 8 | u64::from(word[length / 2]), word[length - 1].into()],
+            _ => return None,
+        };
+        Some(Self { edges, length })
+    }
+
+    /// A derived comparison goes through memory, and takes as long as the lookup that this spares.
+    #[inline]
+    fn is(self, other: Self) -> bool {
+        let ([first, last], [other_first, other_last]) = (self.edges, other.edges);
+        self.length == other.length && (first ^ other_first) | last.wrapping_sub(other_last) == 0
+    }
+
+    #[inline]
+    fn hash(self) -> usize {
+        let [first, last] = self.edges;
+        let product = u128::from(first ^ 0x9e37_79b9_7f4a_7c15) * u128::from(last ^ 0xc2b2_ae3d_27d4_eb4f);
+        ((product >> 64) as u64 ^ product as u64).rotate_right(24) as usize
+    }
+}
+
 /// Builds a [`Text`] row by row. It stops looking words up once most of them turn out to be new.
 #[derive(Clone, Debug, Default)]
 pub struct TextBuilder {
     codes: Vec<u32>,
     words: Words,
     index: HashTable<u32>,
-    /// The codes of small whole numbers, which need no hashing.
+    /// The codes of some short words, each at the place that its hash gives. Its length is a power of two.
+    recent: Vec<(Short, u32)>,
+    /// The codes of the states, which need no hashing.
+    states: [Option<u32>; State::ALL.len()],
+    /// The codes of small whole numbers, which need none either.
     numerals: Vec<u32>,
     /// For each of our codes, its code in the builder that we are drained into.
     drained_as: Vec<u32>,
     cells_seen: usize,
+    /// About how many rows there will be, if that is known.
+    pub(crate) expected: usize,
     always_intern: bool,
     mostly_new: bool,
 }
@@ -176,6 +221,14 @@ impl TextBuilder {
         }
     }
 
+    /// Sets a row to the name of a state.
+    #[inline]
+    pub fn set_state(&mut self, row: usize, state: State) {
+        let code = self.states[state as usize].unwrap_or_else(|| self.intern(state.name().as_bytes()));
+        self.states[state as usize] = Some(code);
+        self.set_code(row, code);
+    }
+
     fn set_new_numeral(&mut self, row: usize, number: i64) {
         self.set(row, itoa::Buffer::new().format(number).as_bytes());
         if let Ok(small) = u16::try_from(number) {
@@ -194,14 +247,35 @@ impl TextBuilder {
 
     #[inline]
     fn intern(&mut self, word: &[u8]) -> u32 {
+        let known = |short: Short| self.recent.get(self.place(short)).filter(|known| known.0.is(short));
+        match Short::of(word).and_then(known) {
+            Some((_, code)) => *code,
+            None => self.look_up(word),
+        }
+    }
+
+    #[inline]
+    fn place(&self, short: Short) -> usize {
+        short.hash() & self.recent.len().wrapping_sub(1)
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, word: &[u8]) -> u32 {
         if self.mostly_new {
-            return self.words.push(&String::from_utf8_lossy(word));
+            return match str::from_utf8(word) {
+                Ok(valid) => self.words.push(valid),
+                Err(_) => self.words.push(&String::from_utf8_lossy(word)),
+            };
         }
         let hash = FxBuildHasher.hash_one(word);
-        match self.index.find(hash, |code| self.words.bytes(*code) == word) {
-            Some(code) => *code,
-            None => self.add_word(hash, word),
+        let Some(&code) = self.index.find(hash, |code| self.words.bytes(*code) == word) else {
+            return self.add_word(hash, word);
+        };
+        if let Some(short) = Short::of(word) {
+            let place = self.place(short);
+            self.recent[place] = (short, code);
         }
+        code
     }
 
     fn add_word(&mut self, hash: u64, word: &[u8]) -> u32 {
@@ -212,7 +286,12 @@ impl TextBuilder {
         self.index.insert_unique(hash, code, |code| FxBuildHasher.hash_one(self.words.bytes(*code)));
         if !self.always_intern && self.index.len() > 1 << 15 && self.index.len() > self.cells_seen / 10 * 9 {
             self.mostly_new = true;
-            self.index = HashTable::new();
+            (self.index, self.recent) = (HashTable::new(), Vec::new());
+            // Room is made for as many words as rows are expected, since growing would copy them.
+            let (more, each) = (self.expected.saturating_sub(self.words.ends.len()), word.len() + 2);
+            self.words.ends.try_reserve(more).and(self.words.letters.try_reserve(more * each.min(64))).ok();
+        } else if self.recent.len() < MOST_RECENT.min(8 * self.index.len()) {
+            self.recent = vec![Default::default(); (2 * self.recent.len()).max(16)];
         }
         code
     }
@@ -245,12 +324,20 @@ impl TextBuilder {
             return;
         }
         self.codes.resize(row, UNKNOWN);
-        self.extend(&piece.codes, &piece.words, &mut piece.drained_as);
+        if self.mostly_new && piece.mostly_new && piece.drained_as.is_empty() {
+            let (letters, words) = (self.words.letters.len(), self.words.ends.len() as u32);
+            self.words.letters.push_str(&piece.words.letters);
+            self.words.ends.extend(piece.words.ends.iter().map(|end| letters + end));
+            self.codes.extend(piece.codes.iter().map(|code| code.saturating_add(words)));
+        } else {
+            self.extend(&piece.codes, &piece.words, &mut piece.drained_as);
+        }
         piece.codes.clear();
         if piece.mostly_new {
             piece.words.letters.clear();
             piece.words.ends.clear();
             piece.numerals.clear();
+            piece.states = Default::default();
             piece.drained_as.clear();
         }
     }
@@ -275,6 +362,28 @@ mod tests {
         let text: Text = [Some("a"), Some(""), None, Some("a")].into_iter().collect();
         assert_eq!(text.iter().collect::<Vec<_>>(), [Some("a"), None, None, Some("a")]);
         assert_eq!(text.words().len(), 1);
+    }
+
+    #[test]
+    fn words_that_differ_in_any_one_place_stay_apart() {
+        let word =
+            |length, at| (0..length).map(|place| if place == at { 'b' } else { 'a' }).collect::<String>();
+        let words: Vec<String> =
+            (1..20).flat_map(|length| (0..=length).map(move |at| word(length, at))).collect();
+        let thrice = || words.iter().cycle().take(3 * words.len()).map(|word| Some(word.as_str()));
+        assert!(thrice().collect::<Text>().iter().eq(thrice()));
+    }
+
+    #[test]
+    fn pieces_of_mostly_new_words_keep_their_rows() {
+        let word = |row: usize| if row.is_multiple_of(50) { String::new() } else { format!("w{row}") };
+        let (mut whole, mut pieces) = (TextBuilder::default(), [(); 2].map(|()| TextBuilder::default()));
+        for first in (0..100_000).step_by(1000) {
+            let piece = &mut pieces[first / 1000 % 2];
+            (0..1000).for_each(|row| piece.set(row, word(first + row).as_bytes()));
+            whole.drain_from(first, piece);
+        }
+        assert!(whole.finish(100_000).iter().map(Option::unwrap_or_default).eq((0..100_000).map(word)));
     }
 
     #[test]

@@ -9,7 +9,7 @@ use jiff::{
 use jobtrace_model::{Clock, Duration, Error, Result, Time};
 
 use super::{
-    Order,
+    Order, leading_digits, parse_digits,
     spelled_date::{self, Fault},
 };
 use crate::ParseOptions;
@@ -34,7 +34,7 @@ pub(crate) struct Dates {
     format: Option<String>,
     order: Option<Order>,
     /// Recent days, by their text, with their midnights. No day on which the clocks change is here.
-    days: [((u64, u16), Time); DAYS_KEPT],
+    days: [((u64, u16), [Time; 2]); DAYS_KEPT],
     /// Whether a time that the clocks showed twice has been read since this was last cleared.
     pub met_fold: bool,
 }
@@ -42,7 +42,7 @@ pub(crate) struct Dates {
 impl Dates {
     pub fn new(options: &ParseOptions, order: Option<Order>) -> Self {
         let (zone, format) = (options.timezone.clone(), options.date_format.clone());
-        Self { zone, format, order, days: [((0, 0), Time::ZERO); DAYS_KEPT], met_fold: false }
+        Self { zone, format, order, days: [((0, 0), [Time::ZERO; 2]); DAYS_KEPT], met_fold: false }
     }
 
     pub fn zone(&self) -> Option<&TimeZone> {
@@ -59,16 +59,11 @@ impl Dates {
         if self.zone.is_some() { Form::Instant } else { Form::Wall }
     }
 
-    /// `2024-03-31 01:30:00`, with a space or a `T` and perhaps a `Z`; `None` for any other text.
-    #[inline]
+    /// `2024-03-31 01:30:00`, with a space or a `T`, and perhaps a fraction and an offset; `None` for any other text.
+    #[inline(always)]
     pub fn parse_usual(&mut self, cell: &[u8]) -> Option<(Time, Form)> {
         const COLONS: u64 = u64::from_le_bytes(*b"00:00:00");
         let (text, rest) = cell.split_first_chunk::<19>()?;
-        let form = match rest {
-            [] => self.wall_form(),
-            b"Z" if self.zone.is_none() => Form::Instant,
-            _ => return None,
-        };
         let day = (u64::from_le_bytes(*text.first_chunk()?), u16::from_le_bytes([text[8], text[9]]));
         let place =
             (usize::from(text[9]) + 10 * usize::from(text[8]) + 32 * usize::from(text[6])) % DAYS_KEPT;
@@ -83,19 +78,28 @@ impl Dates {
         let (hour, minute, second) = (pairs & 0xff, (pairs >> 24) & 0xff, (pairs >> 48) & 0xff);
         let sound =
             (digits | excess) & 0x8080_8080_8080_8080 == 0 && hour < 24 && matches!(text[10], b' ' | b'T');
-        sound.then(|| {
-            (Time(self.days[place].1.0 + (hour * 3600 + minute * 60 + second) as i64 * 1_000_000), form)
-        })
+        let ([local, utc], seconds) =
+            (self.days[place].1, Duration((hour * 3600 + minute * 60 + second) as i64 * 1_000_000));
+        match rest {
+            _ if !sound => None,
+            [] => Some((local + seconds, self.wall_form())),
+            _ => Some(match fraction_and_offset(rest)? {
+                (fraction, None) => (local + seconds + fraction, self.wall_form()),
+                (fraction, Some(offset)) => (utc + seconds + fraction - offset, Form::Instant),
+            }),
+        }
     }
 
+    /// When a day begins in the file's zone, and in UTC.
     #[cold]
-    fn midnight(&self, text: &[u8]) -> Option<Time> {
+    fn midnight(&self, text: &[u8]) -> Option<[Time; 2]> {
         let date: Date = str::from_utf8(text).ok().filter(|_| self.format.is_none())?.parse().ok()?;
         let zone = self.zone.clone().unwrap_or(TimeZone::UTC);
         let [first, last] =
             [date.at(0, 0, 0, 0), date.at(23, 59, 59, 0)].map(|at| zone.to_ambiguous_timestamp(at));
         let steady = !first.is_ambiguous() && first.offset() == last.offset();
-        Some(Time(first.earlier().ok().filter(|_| steady)?.as_microsecond()))
+        let utc = Offset::UTC.to_timestamp(first.datetime()).ok()?;
+        Some([first.earlier().ok().filter(|_| steady)?, utc].map(|stamp| Time(stamp.as_microsecond())))
     }
 
     /// A date in any spelling.
@@ -137,6 +141,26 @@ impl Dates {
         Some(Time(zone.to_ambiguous_timestamp(wall).later().ok()?.as_microsecond()))
             .filter(|later| *later > time)
     }
+}
+
+/// What may follow the seconds: up to six decimals, and `Z` or `+05:30`.
+fn fraction_and_offset(mut rest: &[u8]) -> Option<(Duration, Option<Duration>)> {
+    let mut fraction = Duration::ZERO;
+    if let [b'.', decimals @ ..] = rest {
+        let (parts, after) = leading_digits(decimals)?;
+        fraction = Duration(parts * 10_i64.pow(6_u32.checked_sub((decimals.len() - after.len()) as u32)?));
+        rest = after;
+    }
+    let offset = match rest {
+        [] => None,
+        b"Z" => Some(0),
+        [sign @ (b'+' | b'-'), b'0' | b'1', _, b':', b'0'..=b'5', _] => {
+            let minutes = parse_digits(&rest[1..3])? * 60 + parse_digits(&rest[4..])?;
+            Some(if *sign == b'+' { minutes } else { -minutes })
+        }
+        _ => return None,
+    };
+    Some((fraction, offset.map(|minutes| Duration(minutes * Duration::MINUTE.0))))
 }
 
 fn parse_formatted(format: &str, cell: &[u8]) -> Result<(DateTime, Option<Offset>)> {
@@ -215,7 +239,12 @@ mod tests {
         ] {
             assert_eq!(read(text).unwrap(), "2024-01-31T13:05:00", "{text}");
         }
-        for text in ["2024-01-31T13:05:00Z", "2024-01-31 18:35:00+05:30", "2024-01-31T08:05:00.000-0500"] {
+        for text in [
+            "2024-01-31T13:05:00Z",
+            "2024-01-31 18:35:00+05:30",
+            "2024-01-31T08:05:00.000-0500",
+            "2024-01-31T08:05:00.0-05:00",
+        ] {
             assert_eq!(read(text).unwrap(), "2024-01-31T13:05:00Z", "{text}");
         }
     }

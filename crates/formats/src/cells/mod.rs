@@ -14,5 +14,5 @@ pub(crate) use dates::{Dates, Form};
 pub(crate) use lengths::{parse_clock, parse_length};
 pub(crate) use memo::Memo;
 pub use numbers::DecimalMark;
-pub(crate) use numbers::{NumberStyle, Scale, is_missing, parse_digits};
+pub(crate) use numbers::{NumberStyle, Scale, is_missing, leading_digits, parse_digits};
 pub(crate) use states::parse_state;

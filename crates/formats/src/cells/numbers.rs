@@ -109,6 +109,16 @@ pub(crate) fn parse_digits(cell: &[u8]) -> Option<i64> {
     cell.iter().try_fold(0, |sum, byte| byte.is_ascii_digit().then(|| sum * 10 + i64::from(byte - b'0')))
 }
 
+/// The number of 1 to 18 digits that `text` begins with, and what follows it.
+#[inline]
+pub(crate) fn leading_digits(text: &[u8]) -> Option<(i64, &[u8])> {
+    let (mut number, mut rest) = (0_i64, text);
+    while let [digit @ b'0'..=b'9', after @ ..] = rest {
+        (number, rest) = (number.wrapping_mul(10).wrapping_add(i64::from(digit - b'0')), after);
+    }
+    (1..=18).contains(&(text.len() - rest.len())).then_some((number, rest))
+}
+
 /// Whether a cell that should hold a number or a time says that there is none.
 pub(crate) fn is_missing(cell: &[u8]) -> bool {
     const WORDS: [&str; 11] =
@@ -132,13 +142,32 @@ impl Scale {
     /// The stored value of a whole number; `None` if it is too large.
     #[inline]
     pub fn whole(self, number: i64) -> Option<i64> {
-        number.checked_mul(self.each).filter(|raw| raw.abs() <= self.limit)
+        number.checked_mul(self.each).filter(|raw| raw.saturating_abs() <= self.limit)
+    }
+
+    /// The stored value of digits, with a fraction if `points` are sure to begin one; `None` for all else.
+    #[inline]
+    pub fn usual(self, cell: &[u8], points: bool) -> Option<i64> {
+        let (whole, rest) = leading_digits(cell)?;
+        let raw = self.whole(whole)?;
+        match rest {
+            [] => Some(raw),
+            [b'.', fraction @ ..] if points => match parse_digits(fraction)? {
+                0 => Some(raw),
+                parts => {
+                    let one = 10_i64.pow(fraction.len() as u32);
+                    Some(raw + parts.checked_mul(self.each)?.checked_add(one / 2)? / one)
+                        .filter(|raw| *raw <= self.limit)
+                }
+            },
+            _ => None,
+        }
     }
 
     /// The stored value of a floating-point number; `None` if it is too large.
     #[inline]
     pub fn float(self, number: f64) -> Option<i64> {
-        decimal::round(number * self.each as f64).filter(|raw| raw.abs() <= self.limit)
+        decimal::round(number * self.each as f64).filter(|raw| raw.saturating_abs() <= self.limit)
     }
 
     /// The stored value of a plain number; `None` if it is none, or too large.
@@ -154,7 +183,7 @@ impl Scale {
             }
             _ => decimal::round(decimal::parse_float(plain)? * self.each as f64)?,
         };
-        (raw.abs() <= self.limit).then_some(raw)
+        (raw.saturating_abs() <= self.limit).then_some(raw)
     }
 }
 

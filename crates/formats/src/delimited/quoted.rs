@@ -1,13 +1,39 @@
 //! Records whose cells may be in quotes, as in RFC 4180. A quote in mid-cell is a letter like any other.
 
 use jobtrace_model::{Error, Result};
-use memchr::{memchr, memchr2, memchr3};
+use memchr::{memchr, memchr3};
+use wide::u8x16;
 
 use super::Cells;
 use crate::io::whole_lines;
 
 fn is_padding(byte: u8, separator: u8) -> bool {
     matches!(byte, b' ' | b'\t') && byte != separator
+}
+
+/// As `memchr`, which is slow to start, for a quote that is likely near.
+#[inline]
+fn find_quote(bytes: &[u8]) -> Option<usize> {
+    let Some((near, far)) = bytes.split_first_chunk::<16>() else {
+        return bytes.iter().position(|byte| *byte == b'"');
+    };
+    match u8x16::from(*near).simd_eq(u8x16::splat(b'"')).to_bitmask() {
+        0 => memchr(b'"', far).map(|at| at + 16),
+        found => Some(found.trailing_zeros() as usize),
+    }
+}
+
+/// The length of a cell that is not in quotes.
+#[inline]
+fn bare_length(bytes: &[u8], separator: u8) -> usize {
+    let (chunks, rest) = bytes.as_chunks::<16>();
+    for (number, chunk) in chunks.iter().enumerate() {
+        let is = |byte| u8x16::from(*chunk).simd_eq(u8x16::splat(byte));
+        if let found @ 1.. = (is(separator) | is(b'\n') | is(b'\r')).to_bitmask() {
+            return 16 * number + found.trailing_zeros() as usize;
+        }
+    }
+    16 * chunks.len() + memchr3(separator, b'\n', b'\r', rest).unwrap_or(rest.len())
 }
 
 /// What follows a quote that begins a cell.
@@ -21,7 +47,7 @@ enum Quoted {
 
 fn quoted(rest: &[u8], separator: u8) -> Quoted {
     let mut at = 0;
-    while let Some(found) = memchr(b'"', &rest[at..]) {
+    while let Some(found) = find_quote(&rest[at..]) {
         at += found + 1;
         if rest.get(at) == Some(&b'"') {
             at += 1;
@@ -46,7 +72,7 @@ pub(super) fn split(bytes: &[u8], separator: u8, cells: &mut Cells) -> Result<us
         match rest.strip_prefix(b"\"").map_or(Quoted::Literal, |rest| quoted(rest, separator)) {
             Quoted::Closed(text, length) => {
                 let mut text = &rest[1..=text];
-                while let Some(quote) = memchr(b'"', text) {
+                while let Some(quote) = find_quote(text) {
                     cells.extend(&text[..=quote]);
                     text = &text[quote + 2..];
                 }
@@ -54,7 +80,7 @@ pub(super) fn split(bytes: &[u8], separator: u8, cells: &mut Cells) -> Result<us
                 at += length + 1;
             }
             Quoted::Literal => {
-                let length = memchr3(separator, b'\n', b'\r', rest).unwrap_or(rest.len());
+                let length = bare_length(rest, separator);
                 cells.push(rest[..length].trim_ascii_end());
                 at += length;
             }
@@ -72,19 +98,23 @@ pub(super) fn split(bytes: &[u8], separator: u8, cells: &mut Cells) -> Result<us
 /// How many of these bytes are whole records; `None` if not one is.
 pub(super) fn whole_records(bytes: &[u8], separator: u8) -> Option<usize> {
     let bytes = &bytes[..whole_lines(bytes)?];
-    let (mut at, mut whole) = (0, None);
-    while let Some(found) = memchr(b'"', &bytes[at..]) {
-        let (from, quote) = (at, at + found);
+    // Only the last stretch of text outside quotes that has a line end matters, so none is looked at until then.
+    let (mut at, mut outside) = (0, Vec::new());
+    while let Some(found) = find_quote(&bytes[at..]) {
+        let quote = at + found;
+        outside.push(at..quote + 1);
         at = quote + 1;
         let before = bytes[..quote].iter().rfind(|byte| !is_padding(**byte, separator));
-        if memchr2(b'\n', b'\r', &bytes[from..quote]).is_some() {
-            whole = whole_lines(&bytes[from..at]).map(|length| from + length);
-        }
         if before.is_none_or(|byte| [separator, b'\n', b'\r'].contains(byte)) {
             match quoted(&bytes[at..], separator) {
                 Quoted::Closed(_, length) => at += length,
                 Quoted::Literal => {}
-                Quoted::Open => return whole,
+                Quoted::Open => {
+                    return outside
+                        .into_iter()
+                        .rev()
+                        .find_map(|part| Some(part.start + whole_lines(&bytes[part])?));
+                }
             }
         }
     }

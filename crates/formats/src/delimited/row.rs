@@ -37,6 +37,12 @@ impl<'a> Row<'a> {
         &self.bytes[self.starts[cells.start] as usize..self.starts[cells.end] as usize - 1]
     }
 
+    /// Whether any cell has no bytes at all.
+    #[inline]
+    pub(super) fn has_gaps(&self) -> bool {
+        self.starts.iter().zip(&self.starts[1..]).fold(false, |any, (start, next)| any | (start + 1 == *next))
+    }
+
     /// The cell of a column that the file may lack.
     #[inline]
     pub fn get(&self, at: Option<usize>) -> &'a [u8] {

@@ -8,6 +8,8 @@ use memchr::memchr;
 use super::{Cells, Row, marks::Marks, quoted};
 use crate::io::{Block, LONGEST_RECORD, whole_lines};
 
+const MANY_TABS: usize = 20;
+
 /// How a file parts its cells.
 #[derive(Clone)]
 pub(crate) enum Syntax {
@@ -61,7 +63,7 @@ impl Syntax {
     /// The cells between runs of spaces and tabs. In a line of many tabs, a cell may hold spaces.
     #[inline]
     pub fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
-        let space = if memchr::memchr_iter(b'\t', line).count() > 20 { b'\t' } else { b' ' };
+        let space = if memchr::memchr_iter(b'\t', line).count() > MANY_TABS { b'\t' } else { b' ' };
         line.split(move |byte| *byte == space || *byte == b'\t')
             .map(<[u8]>::trim_ascii)
             .filter(|word| !word.is_empty())
@@ -102,12 +104,18 @@ impl Splitter {
                 self.scratch.marks.rows(block.bytes, block.line).try_for_each(|row| take(Ok(row)))
             }
             Syntax::Spaces(comment) => {
-                let is_record = |(_, text): &(u64, &[u8])| {
-                    text.trim_ascii_start().first().is_some_and(|it| it != comment)
-                };
-                block.filter(is_record).try_for_each(|(line, text)| {
-                    self.scratch.cells.fill(Syntax::words(text));
-                    take(Ok(self.scratch.cells.row(line)))
+                let Scratch { marks, cells } = &mut self.scratch;
+                let has_tabs = memchr(b'\t', block.bytes).is_some();
+                marks.find(block.bytes, if has_tabs { b'\t' } else { b' ' });
+                marks.rows(block.bytes, block.line).try_for_each(|row| {
+                    let text = &block.bytes[row.range()];
+                    if text.trim_ascii_start().first().is_none_or(|first| first == comment) {
+                        return Ok(());
+                    } else if (!has_tabs || row.len() > MANY_TABS + 1) && !row.has_gaps() {
+                        return take(Ok(row));
+                    }
+                    cells.fill(Syntax::words(text));
+                    take(Ok(cells.row(row.line)))
                 })
             }
             Syntax::Lines => block.into_iter().try_for_each(|(line, bytes)| {

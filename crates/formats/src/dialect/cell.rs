@@ -17,6 +17,8 @@ pub(super) struct CellReader {
     scaled: bool,
     clock: Times,
     style: NumberStyle,
+    /// Whether a point is sure to begin a fraction.
+    points: bool,
     negative_is_unknown: bool,
     pub may_be_negative: bool,
     pub may_be_unlimited: bool,
@@ -30,6 +32,7 @@ impl CellReader {
             scaled: mapping.each.is_some(),
             clock: dialect.times,
             style,
+            points: style.trusts_points(),
             negative_is_unknown: dialect.negative_is_unknown,
             may_be_negative: unit == Unit::Time || mapping.ours == job::PRIORITY.name,
             may_be_unlimited: unit == Unit::Duration
@@ -37,13 +40,27 @@ impl CellReader {
         }
     }
 
-    /// A time that is not a date in the usual spelling.
+    /// A time that is written in one of the usual ways; `None` for any other text.
+    #[inline(always)]
+    pub fn usual_time(&self, cell: &[u8], dates: &mut Dates) -> Option<(Time, Form)> {
+        dates.parse_usual(cell).or_else(|| match self.usual_number(cell).filter(|_| !dates.has_format())? {
+            raw if self.clock == Times::Counts || self.scaled => Some((Time(raw), Form::Count)),
+            raw @ 100_000_000_000_000..100_000_000_000_000_000 => Some((Time(raw), Form::Instant)),
+            _ => None,
+        })
+    }
+
+    /// As [`CellReader::usual_time`], for a number.
+    #[inline]
+    pub fn usual_number(&self, cell: &[u8]) -> Option<i64> {
+        self.scale.usual(cell, self.points)
+    }
+
+    /// Any time.
     pub fn time(&self, cell: &[u8], dates: &mut Dates) -> Result<Option<(Time, Form)>> {
         let plain = match cell {
             [] | b"-1" => return Ok(None),
-            _ if parse_digits(cell).is_some()
-                || self.style.trusts_points() && self.scale.parse(cell).is_some() =>
-            {
+            _ if parse_digits(cell).is_some() || self.points && self.scale.parse(cell).is_some() => {
                 cell.into()
             }
             _ if is_missing(cell) => return Ok(None),
@@ -82,7 +99,7 @@ impl CellReader {
         Ok(Some((Time(scale.parse(&plain).ok_or_else(|| too_large(cell))?), form)))
     }
 
-    /// A number that is not plain digits.
+    /// Any number.
     pub fn number(&self, cell: &[u8]) -> Result<Option<i64>> {
         let clock = || parse_clock(cell, self.clock != Times::Counts).filter(|_| self.unit == Unit::Duration);
         if cell.is_empty() {
@@ -90,7 +107,7 @@ impl CellReader {
         } else if let Some(length) = clock() {
             return Ok(Some(length.0));
         }
-        let plain = match self.scale.parse(cell).filter(|_| self.style.trusts_points()) {
+        let plain = match self.scale.parse(cell).filter(|_| self.points) {
             Some(raw @ 0..) => return Ok(Some(raw)),
             _ if is_missing(cell) => return Ok(None),
             _ => self.style.plain(cell)?,

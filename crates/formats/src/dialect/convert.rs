@@ -5,7 +5,7 @@ use jobtrace_model::{Kind, Notes, Result, Slot, TableBuilder, Trace, Unit, job};
 use super::{Binding, Dialect, cell::CellReader, map::kind_of};
 use crate::{
     ParseOptions,
-    cells::{NumberStyle, parse_digits},
+    cells::NumberStyle,
     csv::unguard,
     delimited::{Gatherer, Row, infer},
     jobs::{Job, Jobs, Part, is_needed},
@@ -37,6 +37,16 @@ impl Rules for fn(&mut Job) {
 enum Target {
     Part(Part),
     Column(Slot),
+}
+
+impl Target {
+    #[inline]
+    fn store(self, raw: i64, job: &mut Job, jobs: &mut Jobs) {
+        match self {
+            Self::Part(part) => job.set(part, raw),
+            Self::Column(slot) => jobs.rows.number(slot, raw),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -115,43 +125,30 @@ impl<R: Rules> Converter<R> {
     }
 
     #[inline]
-    fn store(&mut self, job: &mut Job, target: Target, raw: i64) {
-        match target {
-            Target::Part(part) => job.set(part, raw),
-            Target::Column(slot) => self.jobs.rows.number(slot, raw),
-        }
-    }
-
-    #[inline]
     fn add_job(&mut self, row: &Row) -> Result<()> {
-        let mut job = Job::default();
-        for step in 0..self.times.len() {
-            let number = self.times[step];
-            let read = match self.jobs.dates.parse_usual(row.untrimmed(number.at)) {
-                None => number
-                    .reader
-                    .time(row.cell(number.at), &mut self.jobs.dates)
-                    .map_err(|it| it.in_column(&self.names[number.at]))?,
+        let (mut job, jobs) = (Job::default(), &mut self.jobs);
+        for Number { at, reader, target } in &self.times {
+            let read = match reader.usual_time(row.untrimmed(*at), &mut jobs.dates) {
+                None => reader
+                    .time(row.cell(*at), &mut jobs.dates)
+                    .map_err(|it| it.in_column(&self.names[*at]))?,
                 usual => usual,
             };
             if let Some((time, form)) = read {
-                self.jobs.saw(form, row.line);
-                self.store(&mut job, number.target, time.0);
+                jobs.saw(form, row.line);
+                target.store(time.0, &mut job, jobs);
             }
         }
-        for step in 0..self.numbers.len() {
-            let number = self.numbers[step];
-            let read = match parse_digits(row.untrimmed(number.at))
-                .and_then(|whole| number.reader.scale.whole(whole))
-            {
-                None => number
-                    .reader
-                    .number(row.cell(number.at))
-                    .map_err(|it| it.in_column(&self.names[number.at]))?,
-                whole => whole,
+        for Number { at, reader, target } in &self.numbers {
+            if job.start.is_some() && matches!(target, Target::Part(Part::wait)) {
+                continue;
+            }
+            let read = match reader.usual_number(row.untrimmed(*at)) {
+                None => reader.number(row.cell(*at)).map_err(|it| it.in_column(&self.names[*at]))?,
+                usual => usual,
             };
             if let Some(raw) = read {
-                self.store(&mut job, number.target, raw);
+                target.store(raw, &mut job, jobs);
             }
         }
         for (at, slot) in &self.words {

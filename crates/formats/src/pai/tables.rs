@@ -112,6 +112,7 @@ pub(super) fn gather(mut parts: Vec<(String, Trace)>, options: &ParseOptions) ->
     let mut ids: Vec<Option<&str>> = job_ids.iter().collect();
     ids.resize(listed.len(), None);
     let mut numbers: FxHashMap<Option<&str>, u32> = ids.iter().copied().zip(0..).collect();
+    numbers.reserve(tasks.len().saturating_sub(listed.len()));
     let mut number = |id| *numbers.entry(id).or_insert_with(|| (ids.push(id), ids.len() as u32 - 1).1);
     let mut owners: Vec<(u32, usize)> =
         (0..tasks.len()).map(|row| (number(task_ids.get(row)), row)).collect();

@@ -43,6 +43,8 @@ const KEYS: [(&str, &str); 28] = [
     ("DerivedExitCode", "DerivedExitCode"),
     ("ExitCode", "ExitCode"),
 ];
+const NAME: usize = 3;
+const HOSTS: usize = 9;
 const ARRAY: usize = 22;
 const HET: usize = 24;
 const PROCESSORS: usize = 11;
@@ -67,7 +69,7 @@ fn values(record: &[u8]) -> [Option<&[u8]>; KEYS.len()] {
     let (mut key, mut from) = (0, 0);
     for at in memchr_iter(b'=', record) {
         let Some(space) = record[from..at].iter().rposition(|byte| *byte == b' ') else { continue };
-        let reach = if KEYS[key].0 == "Name" { key + 2 } else { KEYS.len() };
+        let reach = if key == NAME { key + 2 } else { KEYS.len() };
         if let Some(next) =
             (key + 1..reach).find(|next| KEYS[*next].0.as_bytes() == &record[from + space + 1..at])
         {
@@ -109,12 +111,10 @@ impl Cutter for Lines {
                 continue;
             }
             cells.clear();
-            for ((key, _), value) in KEYS.iter().zip(found) {
-                cells.push(match (*key, value.unwrap_or_default()) {
-                    ("UserId" | "GroupId", value) => {
-                        value.split(|byte| *byte == b'(').next().unwrap_or(value)
-                    }
-                    ("NodeList", b"(null)" | b"") => b"None assigned",
+            for (key, value) in found.into_iter().enumerate() {
+                cells.push(match (key, value.unwrap_or_default()) {
+                    (1..NAME, value) => value.split(|byte| *byte == b'(').next().unwrap_or(value),
+                    (HOSTS, b"(null)" | b"") => b"None assigned",
                     (_, b"(null)") => b"",
                     (_, value) => value,
                 });

@@ -243,12 +243,18 @@ impl Sacct {
         };
         let (held, asked) = (row.get(at.held), row.get(at.asked));
         if started && !held.is_empty() {
-            let held = self
-                .tres
-                .get(held, Tres::parse)
-                .ok_or_else(|| unreadable(held, "a list of resources", "AllocTRES"))?;
-            (job.cpus, job.gpus, job.memory, job.nodes) = (held.cpus, held.gpus, held.memory, held.nodes);
-            self.billing.zip(held.billing).into_iter().for_each(|(slot, it)| jobs.rows.number(slot, it));
+            let mut take = |held: &Tres| {
+                (job.cpus, job.gpus, job.memory, job.nodes) = (held.cpus, held.gpus, held.memory, held.nodes);
+                jobs.number(self.billing, held.billing);
+            };
+            match Tres::parse_usual(held) {
+                Some(usual) => take(&usual),
+                None => take(
+                    self.tres
+                        .get(held, Tres::parse)
+                        .ok_or_else(|| unreadable(held, "a list of resources", "AllocTRES"))?,
+                ),
+            }
         }
         if started && at.held_gres.is_some() {
             job.gpus = job.gpus.max(Tres::parse_gres(row.get(at.held_gres)).gpus);
@@ -265,9 +271,11 @@ impl Sacct {
         let mut asked_nodes = count(at.asked_nodes, "ReqNodes")?;
         job.requested_cpus = count(at.asked_cpus, "ReqCPUS")?.map(Milli::whole);
         if !asked.is_empty() {
-            let asked = self
-                .tres
-                .get(asked, Tres::parse)
+            let usual =
+                Tres::parse_usual(asked).filter(|it| self.gpu_type.is_none() || it.gpus == Some(Milli::ZERO));
+            let asked = usual
+                .as_ref()
+                .or_else(|| self.tres.get(asked, Tres::parse))
                 .ok_or_else(|| unreadable(asked, "a list of resources", "ReqTRES"))?;
             (job.requested_cpus, asked_nodes) =
                 (asked.cpus.or(job.requested_cpus), asked.nodes.or(asked_nodes));

@@ -2,7 +2,10 @@
 
 use jobtrace_model::{Bytes, Milli, Unit, decimal};
 
-use crate::cells::parse_digits;
+use crate::{
+    cells::{leading_digits, parse_digits},
+    lines::split_once,
+};
 
 /// What a list of trackable resources states.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -44,6 +47,50 @@ pub(super) fn memory(mebibytes: i64) -> Option<Bytes> {
 }
 
 impl Tres {
+    /// A list of whole numbers as `sacct` writes it, less its types; `None` for any other text.
+    #[inline(always)]
+    pub fn parse_usual(mut rest: &[u8]) -> Option<Self> {
+        fn number(text: &[u8]) -> Option<(i64, &[u8])> {
+            leading_digits(text).filter(|(number, _)| *number <= Unit::Milli.limit() / 1000)
+        }
+        let (mut tres, mut typed) = (Self::default(), 0);
+        loop {
+            let count;
+            if let Some(value) = rest.strip_prefix(b"cpu=") {
+                (count, rest) = number(value)?;
+                tres.cpus = Some(Milli::whole(count));
+            } else if let Some(value) = rest.strip_prefix(b"mem=") {
+                (count, rest) = number(value)?;
+                let (shift, after) = match rest {
+                    [unit @ (b'M' | b'G' | b'T'), after @ ..] => {
+                        (10 * (u32::from(*unit != b'M') + u32::from(*unit == b'T')), after)
+                    }
+                    _ => (0, rest),
+                };
+                (tres.memory, rest) = (memory(count << shift), after);
+            } else if let Some(value) = rest.strip_prefix(b"node=") {
+                (count, rest) = number(value)?;
+                tres.nodes = Some(count);
+            } else if let Some(value) = rest.strip_prefix(b"billing=") {
+                (count, rest) = number(value)?;
+                tres.billing = Some(Milli::whole(count));
+            } else if let Some(value) = rest.strip_prefix(b"gres/gpu=") {
+                (count, rest) = number(value)?;
+                tres.gpus = Some(Milli::whole(count));
+            } else if let Some(entry) = rest.strip_prefix(b"gres/gpu:") {
+                (count, rest) = number(split_once(entry, b'=').filter(|(name, _)| !name.contains(&b','))?.1)?;
+                typed += count;
+            } else {
+                rest = leading_digits(rest.strip_prefix(b"energy=")?)?.1;
+            }
+            match rest {
+                [] => return Some(Self { gpus: tres.gpus.or(Some(Milli::whole(typed))), ..tres }),
+                [b',', next @ ..] => rest = next,
+                _ => return None,
+            }
+        }
+    }
+
     /// `None` if an entry that we use cannot be read. A list that ends in `+` is cut short.
     pub fn parse(cell: &[u8]) -> Option<Self> {
         let text = String::from_utf8_lossy(cell);
@@ -129,5 +176,26 @@ impl MemoryRequest {
             Self::PerCpu(each) => each.checked_mul(cpus?.0 / Milli::ONE.0)?,
             Self::PerNode(each) => each.checked_mul(nodes?)?,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_way_gives_what_the_general_way_does() {
+        for list in [
+            "billing=2,cpu=8,energy=123456789012,gres/gpu:a100=1,gres/gpu=2,mem=4G,node=1",
+            "gres/gpu:a=1,gres/gpu:b=2,mem=2T",
+            "mem=500M,cpu=1",
+            "mem=0,node=2",
+        ] {
+            let general = Tres::parse(list.as_bytes()).map(|it| Tres { types: String::new(), ..it });
+            assert_eq!(Tres::parse_usual(list.as_bytes()), general, "{list}");
+        }
+        for list in ["mem=0.49G", "cpu=2K", "cpu=1,no+", "gres/gpumem=4G"] {
+            assert_eq!(Tres::parse_usual(list.as_bytes()), None, "{list}");
+        }
     }
 }

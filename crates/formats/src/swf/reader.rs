@@ -167,7 +167,7 @@ impl Jobs {
         }
         let status = record.number(Field::Status);
         match status.map(state_of) {
-            Some(Some(state)) => self.rows.text(self.slots.state, state.name().as_bytes()),
+            Some(Some(state)) => self.rows.state(self.slots.state, state),
             Some(None) => self.keep(record, Field::Status),
             None => {}
         }

@@ -24,6 +24,12 @@ fn helios_folders_are_clusters_with_a_capacity_for_each_day() {
 }
 
 #[test]
+fn phillys_csv_follows_helios() {
+    let file = log("jobid,vc,status,submit_time,duration,gpu_num\na,6214e9,Pass,2017-10-01 00:00:00,40,2\n");
+    assert_eq!(file.jobs("log", "job_id,queue,state,runtime,gpus"), ["a,6214e9,completed,40,2"]);
+}
+
+#[test]
 fn phillys_attempts_are_runs() {
     let attempt = |start: &str, end: &str| {
         let detail = r#"[{"ip": "m1", "gpus": ["gpu0", "gpu1"]}, {"ip": "m2", "gpus": ["gpu0"]}]"#;
