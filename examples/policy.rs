@@ -10,7 +10,7 @@ use jobtrace::{
     sim::steer::{Pass, Scheduler},
 };
 
-/// Starts whatever fits, the shortest first, but lets nothing pass a job that has waited too long.
+/// Starts whatever fits, the shortest first, except that jobs which have waited too long go before all.
 struct ShortestWithPatience {
     patience: Duration,
 }
@@ -27,8 +27,6 @@ impl Scheduler for ShortestWithPatience {
         for job in queue {
             if pass.fits(job.job) {
                 pass.start(job.job)?;
-            } else if job.wait > self.patience {
-                break;
             }
         }
         Ok(())
