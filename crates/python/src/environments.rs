@@ -24,6 +24,9 @@ use crate::{
     work,
 };
 
+/// Rules, with what their observations show as 1 if that depends on the trace.
+type Limited = (Arc<dyn Rules>, Option<[f64; 4]>);
+
 #[pyclass(module = "jobtrace._native")]
 pub struct Environment {
     inner: env::Environment,
@@ -38,7 +41,7 @@ impl Environment {
     fn new<T: clap::Args + Send + 'static>(
         held: Trace,
         options: &Bound<PyDict>,
-        rules: fn(&Episodes, &T) -> Result<(Arc<dyn Rules>, Option<[f64; 4]>), Error>,
+        rules: fn(&Episodes, &T) -> Result<Limited, Error>,
     ) -> PyResult<Self> {
         let (own, cutting, general) = Keywords(options).parse::<T, EpisodeOptions>()?;
         work::run(options.py(), general, move |_| {
