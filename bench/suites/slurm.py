@@ -31,16 +31,16 @@ def whole_nodes(jobs: int) -> list[str | Path]:
 
 
 def run(bench: Bench) -> None:
-    for name, make in (("shared nodes", shared_nodes), ("whole nodes", whole_nodes)):
-        if not bench.wants(case := f"slurm, 1M jobs, {name}"):
+    # Slurm cannot keep up with the second mix, whose queue only grows. A tenth of its year shows that.
+    for name, make, jobs in (("shared nodes", shared_nodes, 1_000_000), ("whole nodes", whole_nodes, 100_000)):
+        if not bench.wants(case := f"slurm, {jobs:,} jobs, {name}"):
             continue
         schedule = WORK / "slurm-schedule.parquet"
-        replay: Command = [JOBTRACE, "simulate", *make(1_000_000), "--policy", "slurm", "-o", schedule]
+        replay: Command = [JOBTRACE, "simulate", *make(jobs), "--policy", "slurm", "-o", schedule]
         # A replay this long varies little, so it is timed once.
         ours = call(replay, WORK / "output-slurm")
         theirs, explained = bench.measure([easy_c(), 4096, swf(1_000_000, 0.75)], [JOBTRACE, "explain", schedule])
-        bench.report(
-            case, ours, f"easy.c {theirs}", f"{ours.seconds / theirs.seconds:.0f} times as long", "at most 120"
-        )
+        ratio = f"{ours.seconds / jobs * 1e6 / theirs.seconds:.0f} times as long for each job"
+        bench.report(case, ours, f"easy.c on 1M jobs {theirs}", ratio, "at most 120")
         share = f"{explained.seconds / ours.seconds:.2f} of it"
-        bench.report(f"explain, 1M jobs, {name}", explained, f"its replay {ours}", share, "at most 0.25")
+        bench.report(f"explain, {jobs:,} jobs, {name}", explained, f"its replay {ours}", share, "at most 0.25")

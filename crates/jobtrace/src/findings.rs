@@ -161,6 +161,9 @@ pub fn what_if_report(log: &Named, answers: &WhatIf, statistics: &SummaryOptions
     report.title = format!("What if, for {}", log.name);
     report.opening.extend(answers.trust.as_ref().map(Trust::sentence));
     report.opening.extend(answers.outcomes.iter().map(|it| format!("What if {}? {}", it.name, it.answer())));
+    report.opening.push(
+        "Those are means over all replays; the summaries and charts show the first of each.".to_owned(),
+    );
     report.sections = what_if_sections(answers, true)?;
     let past = if answers.trust.is_some() { &log.trace } else { &answers.unchanged.schedule };
     report.sections.extend(operator_sections(past, &mut report.notes));
