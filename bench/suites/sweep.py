@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from harness import DATA, JOBTRACE, WORK, Bench, Command, call, made
+from harness import DATA, JOBTRACE, PYTHON, ROOT, WORK, Bench, Command, call, made
 from suites.replay import easy_c
 
 RUNS = 1000
@@ -59,6 +59,7 @@ def on_two_threads(bench: Bench, case: str, keys: str) -> None:
 
 def on_dask(bench: Bench, case: str) -> None:
     """One round of each, on two cores. The cluster is up before the clock starts."""
+    subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", f"{ROOT}[dask]"], check=True)
     import jobtrace
     from distributed import Client, LocalCluster
 
