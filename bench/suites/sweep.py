@@ -1,5 +1,8 @@
 """Sweeps beside many calls of a plain EASY in C, on one thread and on two, and on Dask."""
 
+# Much of Dask has no annotations.
+# mypy: allow-untyped-calls
+
 import csv
 import filecmp
 import gzip
