@@ -5,16 +5,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from harness import BASELINES, JOBTRACE, PYTHON, ROOT, WORK, Bench, call, made
+from harness import BASELINES, JOBTRACE, PYTHON, ROOT, WORK, Bench, call, evalys_python, made
+from suites.tables import schedule
 
 PAGE = ROOT / "crates" / "plot" / "page"
-# Evalys runs on neither the pandas nor the numpy that the other peers use.
-EVALYS = ("evalys==4.0.7", "pandas==2.2.3", "numpy==1.26.4")
-
-
-def schedule(jobs: int) -> Path:
-    script = BASELINES / "make_schedule.py"
-    return made(f"gantt-{jobs}.csv", lambda path: call([PYTHON, script, jobs, 128, 1], path))
 
 
 def log(jobs: int) -> Path:
@@ -26,14 +20,6 @@ def log(jobs: int) -> Path:
         call([JOBTRACE, "simulate", workload, "-o", path], printed)
 
     return made(f"report-{jobs}.swf", make)
-
-
-def evalys_python() -> Path:
-    def install(folder: Path) -> None:
-        subprocess.run([PYTHON, "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin" / "python", "-m", "pip", "install", "--quiet", *EVALYS], check=True)
-
-    return made("gantt-evalys", install) / "bin" / "python"
 
 
 def gantt(bench: Bench) -> None:

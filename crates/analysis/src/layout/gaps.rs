@@ -72,9 +72,12 @@ impl Marks {
         Self(vec![0; last as usize / 64 + 1])
     }
 
+    /// Marks a row or takes its mark away, and tells whether it is now marked.
     #[inline]
-    pub fn flip(&mut self, row: u32) {
-        self.0[row as usize / 64] ^= 1 << (row % 64);
+    pub fn flip(&mut self, row: u32) -> bool {
+        let word = &mut self.0[row as usize / 64];
+        *word ^= 1 << (row % 64);
+        *word >> (row % 64) & 1 == 1
     }
 
     /// The highest mark that is not above `row`, or 0.

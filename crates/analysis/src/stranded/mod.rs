@@ -11,7 +11,10 @@ use jobtrace_model::{
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::{layout::Placed, stays::Stays};
+use crate::{
+    layout::Placed,
+    stays::{Stay, Stays},
+};
 use machine::Machine;
 use wanted::Need;
 
@@ -25,17 +28,10 @@ pub(crate) fn stranded_gpus(trace: &Trace, stays: &Stays, span: Span) -> Result<
     if !stays.knows(Resource::Gpus) {
         return Ok(None);
     }
-    let (mut events, mut distinct, mut numbers) = (Vec::new(), Vec::new(), FxHashMap::default());
-    let placed = holdings(trace, stays, platform, |span, node, holding| {
-        let key = (node, holding.amounts, holding.devices.clone());
-        let number = *numbers.entry(key).or_insert_with(|| {
-            distinct.push((node, holding));
-            distinct.len() as u32 - 1
-        });
-        events.extend([(span.begin, Event::Run(number, 1)), (span.end, Event::Run(number, -1))]);
-    })?;
-    if !placed {
-        return Ok(None);
+    let Some(held) = Held::of(trace, stays, platform)? else { return Ok(None) };
+    let mut events = Vec::with_capacity(4 * trace.len());
+    for (at, (Stay { span, .. }, _)) in (0..).zip(&held.runs) {
+        events.extend([(span.begin, Event::Run(at, 1)), (span.end, Event::Run(at, -1))]);
     }
     let requests = Requests::of(&trace.jobs, platform)?;
     let (needs, needs_of) = needs(&requests.distinct, platform);
@@ -56,7 +52,9 @@ pub(crate) fn stranded_gpus(trace: &Trace, stays: &Stays, span: Span) -> Result<
     for instant in events.chunk_by(|left, right| left.0 == right.0) {
         for &(time, event) in instant {
             match event {
-                Event::Run(at, sign) => machine.hold(distinct[at as usize].0, &distinct[at as usize].1, sign),
+                Event::Run(at, sign) => {
+                    held.visit(at as usize, stays, |node, it| machine.hold(node, it, sign))
+                }
                 Event::Wait(need, sign) => machine.wait(need as usize, sign),
                 Event::Capacity(group) => machine.follow_capacity(group as usize, time),
             }
@@ -76,46 +74,46 @@ enum Event {
     Capacity(u32),
 }
 
-/// Tells `hold` when each run held what on which node, if that is known. A run on a list of hosts is
-/// spread evenly over them.
-fn holdings(
-    trace: &Trace,
-    stays: &Stays,
-    platform: &Platform,
-    mut hold: impl FnMut(Span, usize, Holding),
-) -> Result<bool> {
-    let part = |sized_by: usize, parts: usize| {
-        let [_, amounts @ ..] = stays.held(sized_by);
-        Holding { amounts: amounts.map(|amount| amount / parts as i64), devices: Vec::new() }
-    };
-    let texts = Placed::texts(trace);
-    let is_detailed = texts[0].words().any(|word| word.contains('('));
-    if platform.nodes() == 1 && !is_detailed {
-        stays.running(0..trace.len(), |stay| hold(stay.span, 0, part(stay.sized_by, 1)));
-        return Ok(true);
-    }
-    let Some(placed) = Placed::of(trace, &texts) else { return Ok(false) };
-    let numbers: FxHashMap<String, usize> = platform.names().into_iter().zip(0..).collect();
-    // The nodes of each allocation, with what is held there if the log says.
-    let resolve = |allocation: Allocation| -> Option<Vec<(usize, Option<Holding>)>> {
-        match allocation {
-            Allocation::Numbered(_) => None,
-            Allocation::Hosts(hosts) => hosts.iter().map(|it| Some((*numbers.get(it)?, None))).collect(),
-            Allocation::Holdings(holdings) => {
-                holdings.into_iter().map(|(host, it)| Some((*numbers.get(&host)?, Some(it)))).collect()
+/// What each run held on each node.
+struct Held {
+    /// Each with the number of its allocation.
+    runs: Vec<(Stay, u32)>,
+    /// The nodes of each, with what is held there if the log says.
+    allocations: Vec<Vec<(usize, Option<Holding>)>>,
+}
+
+impl Held {
+    /// `None` if the nodes are not known.
+    fn of(trace: &Trace, stays: &Stays, platform: &Platform) -> Result<Option<Self>> {
+        let texts = Placed::texts(trace);
+        let is_detailed = texts[0].words().any(|word| word.contains('('));
+        if platform.nodes() == 1 && !is_detailed {
+            let mut runs = Vec::with_capacity(trace.len());
+            stays.running(0..trace.len(), |stay| runs.push((stay, 0)));
+            return Ok(Some(Self { runs, allocations: vec![vec![(0, None)]] }));
+        }
+        let Some(placed) = Placed::of(trace, &texts) else { return Ok(None) };
+        let numbers: FxHashMap<String, usize> = platform.names().into_iter().zip(0..).collect();
+        let resolve = |allocation: Allocation| -> Option<Vec<_>> {
+            match allocation {
+                Allocation::Numbered(_) => None,
+                Allocation::Hosts(hosts) => hosts.iter().map(|it| Some((*numbers.get(it)?, None))).collect(),
+                Allocation::Holdings(holdings) => {
+                    holdings.into_iter().map(|(host, it)| Some((*numbers.get(&host)?, Some(it)))).collect()
+                }
             }
-        }
-    };
-    let Some(resolved) = placed.parse()?.into_par_iter().map(resolve).collect::<Option<Vec<_>>>() else {
-        return Ok(false);
-    };
-    for (stay, number) in &placed.runs {
-        let nodes = &resolved[*number as usize];
-        for (node, holding) in nodes {
-            hold(stay.span, *node, holding.clone().unwrap_or_else(|| part(stay.sized_by, nodes.len())));
-        }
+        };
+        let allocations: Option<Vec<_>> = placed.parse()?.into_par_iter().map(resolve).collect();
+        Ok(allocations.map(|allocations| Self { runs: placed.runs, allocations }))
     }
-    Ok(true)
+
+    /// Visits the nodes of a run. One on a list of hosts is spread evenly over them.
+    fn visit(&self, run: usize, stays: &Stays, mut visit: impl FnMut(usize, &Holding)) {
+        let (stay, number) = self.runs[run];
+        let (nodes, [_, amounts @ ..]) = (&self.allocations[number as usize], stays.held(stay.sized_by));
+        let even = Holding { amounts: amounts.map(|it| it / nodes.len().max(1) as i64), devices: Vec::new() };
+        nodes.iter().for_each(|(node, holding)| visit(*node, holding.as_ref().unwrap_or(&even)));
+    }
 }
 
 /// The distinct needs for GPUs, and those of each request.

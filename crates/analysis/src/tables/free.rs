@@ -32,8 +32,8 @@ pub(super) const SLOTS: TableKind = TableKind {
 pub(super) const GAPS: TableKind =
     TableKind { name: "gaps", about: "Each stretch in which one resource was free", make: gaps, ..INTERVALS };
 
-/// The most text that the sets of free resources may take, in bytes.
-const MOST_TEXT: usize = 2 << 30;
+/// The most ranges in all sets of free resources. Their text is at most 2 GB.
+const MOST_RANGES: i64 = 100_000_000;
 
 /// The times and resources asked about.
 pub(super) struct Area {
@@ -109,17 +109,28 @@ pub fn free_intervals(trace: &Trace, options: &TableOptions, notes: &mut Notes) 
     flips.extend((!all.is_empty()).then_some((span.begin, 0..0)));
     flips.par_sort_unstable_by_key(|(time, _)| *time);
 
+    // The sets may take far more than the log, so their ranges are counted before any is written.
+    let (mut marks, mut edges, mut ranges) = (Marks::new(all.end), 0_i64, 0);
+    for instant in flips.chunk_by(|left, right| left.0 == right.0) {
+        for edge in instant.iter().flat_map(|(_, rows)| [rows.start, rows.end]) {
+            edges += if marks.flip(edge) { 1 } else { -1 };
+        }
+        ranges += edges / 2;
+    }
+    if ranges > MOST_RANGES {
+        return Err(too_large(format!(
+            "the sets of free resources have {ranges} ranges, and the limit is {MOST_RANGES}"
+        )));
+    }
+
     let (mut marks, mut sets) = (Marks::new(all.end), String::new());
     let (mut times, mut free) = (Vec::new(), Vec::new());
     for instant in flips.chunk_by(|left, right| left.0 == right.0) {
-        instant.iter().flat_map(|(_, rows)| [rows.start, rows.end]).for_each(|edge| marks.flip(edge));
+        instant.iter().flat_map(|(_, rows)| [rows.start, rows.end]).for_each(|edge| _ = marks.flip(edge));
         let mut count = 0;
         write_set(&mut sets, marks.ranges().inspect(|rows| count += rows.len() as i64));
         times.push(instant[0].0);
         free.push(count);
-        if sets.len() > MOST_TEXT {
-            return Err(too_large("the sets of free resources take over 2 GiB".to_owned()));
-        }
     }
     let inside = |rows: &Range<u32>| (rows.start.max(all.start)..rows.end.min(all.end)).len() as i64;
     let closed = Steps::from_spans(area.layout.closed.iter().map(|gap| (gap.span, inside(&gap.rows))));

@@ -104,6 +104,7 @@ impl TableKind {
         let sources =
             named.clone().flat_map(|name| -> &'a [&'a str] { jobtrace_model::derived::sources(name) });
         let mut columns: Vec<&str> = [BASIC_COLUMNS, self.reads].concat();
+        columns.retain(|name| *name != "cpus" || !helios::GPUS_ALONE.contains(&self.name));
         columns.extend(sources);
         columns.extend(named);
         columns

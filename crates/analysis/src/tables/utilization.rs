@@ -13,6 +13,7 @@ pub(super) const KIND: TableKind = TableKind {
     make: utilization,
 };
 
+const COLUMNS: [&str; 2] = ["cpu_utilization", "gpu_utilization"];
 const QUANTILES: [(&str, f64); 6] =
     [("min", 0.0), ("p25", 0.25), ("p50", 0.5), ("p75", 0.75), ("p95", 0.95), ("max", 1.0)];
 /// Shares are ranked as whole numbers of these parts.
@@ -21,13 +22,13 @@ const PARTS: f64 = 1e12;
 /// For each group, quantiles of its mean utilization in each interval, of an hour unless given.
 pub fn utilization(trace: &Trace, options: &TableOptions, notes: &mut Notes) -> Result<Table> {
     let every = options.every.or(Some(Every::Length(Duration::HOUR)));
-    let usage = usage::levels(trace, &TableOptions { every, ..options.clone() }, notes)?;
+    let usage = usage::levels(trace, &TableOptions { every, ..options.clone() }, &COLUMNS, notes)?;
     let key_names: Vec<&str> = usage.names().skip(1).take(options.by.len()).collect();
     let mut keys = usage.clone();
     keys.retain(|name, _| key_names.contains(&name));
     let grouping = Grouping::of(&keys);
     let mut table = grouping.keys.clone();
-    for name in ["cpu_utilization", "gpu_utilization"] {
+    for name in COLUMNS {
         let mut samples = vec![Vec::new(); grouping.len()];
         for row in 0..usage.len() {
             let share = usage.column(name).and_then(|column| column.to_f64(row));

@@ -34,7 +34,7 @@ pub struct PlotOptions {
     /// What to show: a column of the jobs, or for groups and heatmap, of `jobtrace table groups`
     #[arg(long, value_name = "A,B,...", value_delimiter = ',')]
     pub of: Vec<String>,
-    /// What to count [default: GPUs if any job has one, else CPUs]
+    /// What to count [default: GPUs if most work uses them, else CPUs]
     #[arg(long, value_name = "WHAT", value_enum, ignore_case = true)]
     pub resource: Option<Measure>,
     /// Show means or counts over intervals of this length, such as 1h, 1d or month

@@ -18,7 +18,8 @@ pub(super) const KIND: PlotKind = PlotKind {
 };
 
 fn draw(sheet: &mut Sheet) -> Result<Figure> {
-    let usage = Usage::of(sheet, None)?;
+    let levels = [Side::Running, Side::Queued].map(|side| (side, sheet.measure));
+    let usage = Usage::of(sheet, None, &levels)?;
     let mut panels = Vec::new();
     for side in [Side::Running, Side::Queued] {
         panels.extend(usage.panels(sheet, side, sheet.measure)?.into_iter().map(|panel| panel.tall(105.0)));

@@ -178,7 +178,7 @@ impl<'a> Sheet<'a> {
     /// A table of each trace.
     pub fn tables(
         &mut self,
-        make: fn(&Trace, &TableOptions, &mut Notes) -> Result<Table>,
+        make: impl Fn(&Trace, &TableOptions, &mut Notes) -> Result<Table>,
         options: &TableOptions,
     ) -> Result<Vec<Table>> {
         self.each().map(|(_, trace)| make(trace, options, &mut self.notes)).collect()

@@ -74,8 +74,12 @@ impl Side {
         format!("{} {verb}", measure.noun())
     }
 
+    fn column(self, measure: Measure) -> &'static str {
+        if self == Self::Queued { measure.queued() } else { measure.running() }
+    }
+
     fn of_row(self, table: &Table, measure: Measure) -> impl Fn(usize) -> Option<f64> {
-        let amounts = table.column(if self == Self::Queued { measure.queued() } else { measure.running() });
+        let amounts = table.column(self.column(measure));
         let capacities = table.column(measure.capacity());
         move |row| match self {
             Self::Free => Some((capacities?.to_f64(row)? - amounts?.to_f64(row)?).max(0.0)),
@@ -91,15 +95,23 @@ pub(crate) struct Usage {
 }
 
 impl Usage {
-    pub fn of(sheet: &mut Sheet, by: Option<&str>) -> Result<Self> {
+    /// Only the `levels` that are named can be asked for.
+    pub fn of(sheet: &mut Sheet, by: Option<&str>, levels: &[(Side, Measure)]) -> Result<Self> {
+        let columns: Vec<&str> = levels.iter().map(|(side, measure)| side.column(*measure)).collect();
+        let capacities = levels.iter().map(|(_, measure)| measure.capacity());
+        let with_capacities: Vec<&str> = columns.iter().copied().chain(capacities).collect();
         let options = |by: &[&str]| TableOptions { every: sheet.options.every, ..grouped(by) };
         let (whole, parts) = (options(&[]), options(&[CLASS]));
-        let wholes = sheet.tables(tables::levels, &whole)?;
+        let wholes = sheet.tables(
+            |trace, options, notes| tables::levels(trace, options, &with_capacities, notes),
+            &whole,
+        )?;
         let Some(by) = by else { return Ok(Self { wholes, classes: None }) };
         let classes = Classes::of(sheet, by)?;
-        let split =
-            |(_, trace)| Ok(classes.split(&tables::levels(&classes.mark(trace)?, &parts, &mut sheet.notes)?));
-        let parts = sheet.traces.iter().map(|it| &it.trace).enumerate().map(split).collect::<Result<_>>()?;
+        let split = |it: &super::Named| {
+            Ok(classes.split(&tables::levels(&classes.mark(&it.trace)?, &parts, &columns, &mut sheet.notes)?))
+        };
+        let parts = sheet.traces.iter().map(split).collect::<Result<_>>()?;
         Ok(Self { wholes, classes: Some((classes, parts)) })
     }
 
@@ -245,7 +257,6 @@ fn shares(level: &Points, whole: &Points) -> Points {
 
 fn figure(sheet: &mut Sheet, side: Side) -> Result<Figure> {
     let by = sheet.options.by_one()?;
-    let usage = Usage::of(sheet, by)?;
     let needs_capacity = sheet.options.normalize || side == Side::Free;
     let other = sheet.other_measure().filter(|it| !needs_capacity || sheet.need_capacity(*it).is_ok());
     let measures = match (sheet.options.resource, side, sheet.measure) {
@@ -253,6 +264,7 @@ fn figure(sheet: &mut Sheet, side: Side) -> Result<Figure> {
         (None, Side::Queued, main) => vec![Measure::Jobs, main],
         (None, _, main) => [main].into_iter().chain(other).collect(),
     };
+    let usage = Usage::of(sheet, by, &measures.iter().map(|it| (side, *it)).collect::<Vec<_>>())?;
     let mut panels = Vec::new();
     for measure in measures {
         panels.extend(usage.panels(sheet, side, measure)?);
@@ -271,7 +283,8 @@ fn difference(sheet: &mut Sheet) -> Result<Figure> {
     if sheet.traces.len() != 2 {
         return Err(Error::usage("difference sets two traces against each other").hint("give two files"));
     }
-    let (usage, measure) = (Usage::of(sheet, None)?, sheet.measure);
+    let measure = sheet.measure;
+    let usage = Usage::of(sheet, None, &[(Side::Running, measure), (Side::Queued, measure)])?;
     if is_share(sheet, measure) {
         sheet.need_capacity(measure)?;
     }

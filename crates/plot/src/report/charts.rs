@@ -42,13 +42,14 @@ pub(super) fn timeline(timeline: &Timeline) -> Value {
 }
 
 pub(super) fn pack(sheet: &mut Sheet, blobs: &Blobs) -> Result<Charts> {
-    let usage = Usage::of(sheet, None)?;
-    let (sheet, main) = (&*sheet, sheet.measure);
+    let main = sheet.measure;
     let mut wanted = vec![(Side::Running, main), (Side::Queued, Measure::Jobs), (Side::Queued, main)];
     if let Some(other) = sheet.other_measure().filter(|_| sheet.is_single()) {
         wanted.insert(1, (Side::Running, other));
     }
     wanted.dedup();
+    let usage = Usage::of(sheet, None, &wanted)?;
+    let sheet = &*sheet;
     let chart = |&(side, measure): &(Side, Measure)| {
         let (mut series, mut capacities) = (Vec::new(), Vec::<Points>::new());
         for (which, _) in sheet.each() {

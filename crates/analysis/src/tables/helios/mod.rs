@@ -10,6 +10,10 @@ use jobtrace_model::{Clock, Column, Duration, Error, Notes, Result, Span, Table,
 
 use crate::{Every, Grid, Grouping, stays::Stays};
 
+/// The kinds that look at no CPUs, so that a long log can give that column's memory to them.
+pub(super) const GPUS_ALONE: [&str; 4] =
+    [sequence::KIND.name, throughput::KIND.name, monthly::JOBS.name, monthly::UTILIZATION.name];
+
 /// The clusters of a trace, and the days that the tables cover.
 struct Scope<'a> {
     trace: &'a Trace,
