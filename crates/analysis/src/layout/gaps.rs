@@ -20,14 +20,21 @@ impl Layout {
     /// The longest stretches of `span` in which resources among `rows` are free, in order of their ends.
     /// Together they tile the free area. The rows must lie within the limit of a layout.
     pub fn gaps(&self, span: Span, rows: Range<u32>) -> Vec<Gap> {
+        let mut gaps = Vec::with_capacity(2 * self.blocks.len());
+        self.visit_gaps(span, rows, |gap| gaps.push(gap));
+        gaps
+    }
+
+    /// Visits each of [`Layout::gaps`].
+    pub(crate) fn visit_gaps(&self, span: Span, rows: Range<u32>, mut visit: impl FnMut(Gap)) {
         let blocks = self.blocks.iter().map(|block| (block.span, &block.rows));
-        let busy = blocks.chain(self.closed.iter().map(|closed| (closed.span, &closed.rows)));
-        let busy = busy.map(|(time, held)| Gap {
+        let all = blocks.chain(self.closed.iter().map(|closed| (closed.span, &closed.rows)));
+        let all = all.map(|(time, held)| Gap {
             span: time.within(span),
             rows: held.start.max(rows.start)..held.end.min(rows.end),
         });
-        let mut busy: Vec<Gap> =
-            busy.filter(|it| it.span.begin < it.span.end && it.rows.start < it.rows.end).collect();
+        let mut busy = Vec::with_capacity(self.blocks.len() + self.closed.len() + 1);
+        busy.extend(all.filter(|it| it.span.begin < it.span.end && it.rows.start < it.rows.end));
         busy.par_sort_unstable_by_key(|it| (it.span.begin, it.rows.start, it.rows.end, it.span.end));
         busy.push(Gap { span: Span { begin: span.end, end: Time::NEVER }, rows: rows.clone() });
 
@@ -35,7 +42,6 @@ impl Layout {
         let (mut marks, mut free_from) = (Marks::new(rows.end), vec![0_i64; rows.end as usize + 1]);
         marks.flip(rows.start);
         free_from[rows.start as usize] = span.begin.0;
-        let mut gaps = Vec::with_capacity(busy.len());
         for Gap { span: Span { begin, end }, rows } in busy {
             for cut in [rows.start, rows.end] {
                 let first = marks.at_or_before(cut);
@@ -49,7 +55,7 @@ impl Layout {
                 let next = marks.after(first).expect("the block's end is marked");
                 let free = Time(free_from[first as usize]);
                 if free < begin {
-                    gaps.push(Gap { span: Span { begin: free, end: begin }, rows: first..next });
+                    visit(Gap { span: Span { begin: free, end: begin }, rows: first..next });
                 }
                 let until = free.max(end);
                 free_from[first as usize] = until.0;
@@ -59,7 +65,6 @@ impl Layout {
                 first = next;
             }
         }
-        gaps
     }
 }
 

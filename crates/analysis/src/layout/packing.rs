@@ -21,10 +21,11 @@ pub(super) struct Piece {
 
 pub(super) fn lay_out(trace: &Trace, resource: Resource, notes: &mut Notes) -> Result<Layout> {
     let held = trace.held(resource);
-    let pieces = trace
+    let mut pieces = Vec::with_capacity(trace.len() + trace.runs.jobs.len());
+    let sized = trace
         .runs()
         .filter_map(|run| Some(Piece { job: run.job, span: run.span()?, amount: run.cell(&held)? }));
-    let pieces: Vec<Piece> = pieces.collect();
+    pieces.extend(sized);
     let capacity =
         trace.platform.as_ref().zip(trace.span()).and_then(|(it, span)| it.capacity(resource, span));
     let total = match (&capacity, trace.platform.as_ref().and_then(|it| it.total(resource))) {
@@ -73,7 +74,9 @@ pub(super) fn pack(
 
     let mut machine = Machine::new(rows.clone(), layout.rows.end);
     // Where the blocks of each piece that has started begin.
-    let mut firsts = vec![layout.blocks.len()];
+    let mut firsts = Vec::with_capacity(pieces.len() + 1);
+    firsts.push(layout.blocks.len());
+    layout.blocks.reserve(pieces.len() + pieces.len() / 2);
     let mut above = 0;
     loop {
         let start = pieces.get(firsts.len() - 1).map(|piece| piece.span.begin);

@@ -52,13 +52,19 @@ impl<'a> Placed<'a> {
         parsed.into_iter().collect::<Result<_>>().map_err(|error| error.in_column(job::ALLOCATION.name))
     }
 
+    /// The allocations as sets of numbers, if all are that.
+    pub fn numbered(&self) -> Option<Vec<Intervals>> {
+        self.allocations.par_iter().map(|text| Intervals::parse(text)).collect()
+    }
+
     /// The blocks of the runs, given the rows of each allocation.
     pub fn blocks(&self, sets: &[Intervals]) -> Vec<Block> {
-        let blocks = self.runs.iter().flat_map(|&(Stay { job, span, .. }, number)| {
-            let block =
-                move |&(low, high): &(u32, u32)| Block { job: JobIndex::of(job), span, rows: low..high + 1 };
-            sets[number as usize].ranges().iter().map(block)
-        });
-        blocks.collect()
+        let ranges = |number: u32| sets[number as usize].ranges();
+        let mut blocks = Vec::with_capacity(self.runs.iter().map(|(_, number)| ranges(*number).len()).sum());
+        for &(Stay { job, span, .. }, number) in &self.runs {
+            let job = JobIndex::of(job);
+            blocks.extend(ranges(number).iter().map(|&(low, high)| Block { job, span, rows: low..high + 1 }));
+        }
+        blocks
     }
 }

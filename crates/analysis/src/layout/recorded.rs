@@ -21,15 +21,10 @@ pub(super) fn lay_out(
 ) -> Result<Option<Layout>> {
     let texts = Placed::texts(trace);
     let Some(placed) = Placed::of(trace, &texts) else { return Ok(None) };
-    let allocations = placed.parse()?;
-    let layout = if allocations.iter().all(|it| matches!(it, Allocation::Numbered(_))) {
-        let sets = allocations.into_iter().map(|allocation| match allocation {
-            Allocation::Numbered(set) => set,
-            _ => Intervals::default(),
-        });
-        let wanted = resource != Some(Resource::Gpus);
-        wanted.then(|| numbered(trace, &placed, &sets.collect::<Vec<_>>())).transpose()?
+    let layout = if let Some(sets) = placed.numbered() {
+        (resource != Some(Resource::Gpus)).then(|| numbered(trace, &placed, &sets)).transpose()?
     } else {
+        let allocations = placed.parse()?;
         match within_nodes(trace, &placed, &allocations, resource.unwrap_or_else(|| main_resource(trace)))? {
             None if resource.is_none() => Some(on_hosts(trace, &placed, &allocations, notes)?),
             layout => layout,

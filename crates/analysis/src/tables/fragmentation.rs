@@ -41,7 +41,7 @@ pub fn fragmentation(trace: &Trace, options: &TableOptions, notes: &mut Notes) -
     // A binary tree over the resources, whose leaves are the second half. A gap is added to the few
     // subtrees that make up its range: subtracting at the range's end would lose the small powers.
     let mut tree = vec![Sums::default(); 2 * count];
-    for gap in area.gaps() {
+    area.layout.visit_gaps(area.span, area.rows.clone(), |gap| {
         let length = gap.span.length().0;
         let sums = Sums { gaps: 1, length, powers: power(length) };
         let [mut low, mut end] =
@@ -55,7 +55,7 @@ pub fn fragmentation(trace: &Trace, options: &TableOptions, notes: &mut Notes) -
             }
             (low, end) = (low.div_ceil(2), end / 2);
         }
-    }
+    });
     for node in 2..tree.len() {
         let parent = tree[node / 2];
         tree[node].add(parent);

@@ -32,8 +32,17 @@ pub(super) fn draw(scene: &mut Scene, frame: &Frame, blocks: &[Block]) {
             scene.fill(area, block.color);
         }
     }
-    let seamed = shown().map(|block| frame.area_of(block)).filter(|it| it.width().min(it.height()) >= SEAMED);
+    let seamed = wide(frame, blocks, SEAMED)
+        .map(|block| frame.area_of(block))
+        .filter(|it| it.width().min(it.height()) >= SEAMED);
     scene.lines(seamed.take(MOST_VECTORS).map(Area::outline).collect(), Pen::new(Color::PAPER, 0.5));
+}
+
+/// The blocks in sight that are at least so wide. Of very many, few are, and this is quick to tell.
+fn wide<'a>(frame: &'a Frame, blocks: &'a [Block], width: f32) -> impl Iterator<Item = &'a Block> {
+    let least = f64::from(width / frame.x.length()) * 0.99;
+    let is_wide = move |block: &Block| (frame.x.share(block.x[1]) - frame.x.share(block.x[0])).abs() >= least;
+    blocks.iter().filter(move |block| is_wide(block) && frame.shows(block))
 }
 
 /// Writes each label once, on the largest of its blocks that holds it, and never over another.
@@ -41,7 +50,7 @@ pub(super) fn label(scene: &mut Scene, frame: &Frame, blocks: &[Block], labels: 
     let font = Font::SMALL;
     let text_of = |block: &Block| labels.show(block.label as usize, &Clock::default());
     let width_of = |text: &str| font.width(text) + 3.0;
-    let roomy = blocks.iter().filter(|block| (block.label as usize) < labels.len() && frame.shows(block));
+    let roomy = wide(frame, blocks, font.size).filter(|block| (block.label as usize) < labels.len());
     let mut roomy: Vec<(Area, &Block)> = roomy
         .map(|block| (frame.area_of(block), block))
         .filter(|(area, _)| area.height() >= font.size + 0.5 && area.width() >= font.size)

@@ -259,3 +259,12 @@ fn what_a_log_does_not_say_of_its_use_is_unknown_and_not_zero() {
         assert!(sandbox.run(&format!("table {}", table("usage"))).stderr.contains("has no start times"));
     }
 }
+
+#[test]
+fn sets_of_free_resources_that_would_fill_the_memory_are_refused() {
+    let job = |at: u32| format!("{at},0,{at},30000,1,{}\n", 2 * at);
+    let jobs =
+        format!("job_id,submit,start,end,cpus,allocation\n{}", (0..15_000).map(job).collect::<String>());
+    let outcome = Sandbox::new().with("jobs.csv", jobs).run("table free-intervals jobs.csv");
+    assert!(outcome.stderr.contains("ranges, and the limit is 100000000"), "{}", outcome.stderr);
+}
