@@ -1,11 +1,11 @@
-"""The Gantt chart against Evalys, and the report against a summary and a replay."""
+"""The Gantt chart at two sizes, and the report against a summary and a replay."""
 
 import json
 import shutil
 import subprocess
 from pathlib import Path
 
-from harness import BASELINES, JOBTRACE, PYTHON, ROOT, WORK, Bench, call, evalys_python, made
+from harness import JOBTRACE, ROOT, WORK, Bench, Command, call, made
 from suites.tables import schedule
 
 PAGE = ROOT / "crates" / "plot" / "page"
@@ -22,18 +22,14 @@ def log(jobs: int) -> Path:
     return made(f"report-{jobs}.swf", make)
 
 
+def draw(jobs: int) -> Command:
+    return [JOBTRACE, "plot", "gantt", schedule(jobs), "-o", WORK / "gantt.png"]
+
+
 def gantt(bench: Bench) -> None:
-    picture = WORK / "gantt.png"
-    small, large = bench.measure(
-        *([JOBTRACE, "plot", "gantt", schedule(jobs), "-o", picture] for jobs in (100_000, 1_000_000))
-    )
+    small, large = bench.measure(draw(100_000), draw(1_000_000))
     growth = f"{large.seconds / small.seconds:.1f} times as long"
     bench.report("Gantt PNG, 1M jobs", large, f"100,000 jobs: {small}", growth, "at most 8")
-    # It takes minutes, so it runs once.
-    script = BASELINES / "evalys_gantt.py"
-    peer = call([evalys_python(), script, schedule(100_000), picture], WORK / "printed")
-    result = f"{peer.seconds / small.seconds:,.0f}x, in 1/{peer.peak_bytes / small.peak_bytes:.0f} of the memory"
-    bench.report("Gantt PNG, 100,000 jobs", small, f"Evalys: {peer}", result, "500x, 1/10")
 
 
 def report(bench: Bench) -> None:

@@ -1,11 +1,11 @@
-"""The tables against Polars, DuckDB and Evalys. A peer's figures must agree with ours to count."""
+"""The tables against Polars and DuckDB. A peer's figures must agree with ours to count."""
 
 import csv
 import math
 import sys
 from pathlib import Path
 
-from harness import BASELINES, JOBTRACE, PYTHON, WORK, Bench, call, evalys_python, made
+from harness import BASELINES, JOBTRACE, PYTHON, WORK, Bench, call, made
 
 HELIOS_JOBS = 3_360_000
 HELIOS = [f"helios-{kind}" for kind in ("sequence", "throughput", "users", "monthly-jobs", "monthly-utilization")]
@@ -77,15 +77,11 @@ def query(bench: Bench, kind: str, jobs: int) -> None:
 
 
 def free(bench: Bench, kind: str) -> None:
-    case = f"`{kind}`, 10,000 jobs"
-    if bench.wants(case):
-        (ours,) = bench.measure([JOBTRACE, "table", kind, schedule(10_000)])
-        printed = call([evalys_python(), BASELINES / "evalys_free.py", kind, schedule(10_000)], WORK / "printed")
-        seconds = float(printed.output.read_text())
-        bench.report(case, ours, f"Evalys: {seconds:.1f} s", f"{seconds / ours.seconds:,.0f}x", "1,000x")
     case = f"`{kind}`, 1,000,000 jobs"
     if bench.wants(case):
-        large, small = bench.measure(*([JOBTRACE, "table", kind, schedule(jobs)] for jobs in (1_000_000, 100_000)))
+        large, small = bench.measure(
+            [JOBTRACE, "table", kind, schedule(1_000_000)], [JOBTRACE, "table", kind, schedule(100_000)]
+        )
         bench.report(case, large, f"100,000 jobs: {small}", f"{large.seconds / small.seconds:.1f} times", "12 times")
 
 
