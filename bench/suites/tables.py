@@ -3,6 +3,7 @@
 import csv
 import math
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from harness import BASELINES, JOBTRACE, PYTHON, WORK, Bench, call, made
@@ -29,20 +30,24 @@ def same(ours: str, theirs: str) -> bool:
         return ours == theirs
 
 
+def rows(path: Path) -> Iterator[dict[str, str]]:
+    """One at a time, since a child's peak memory counts as at least that of this process."""
+    with path.open() as file:
+        reader = csv.DictReader(file)
+        yield from sorted(reader, key=lambda row: row["user"]) if "user" in (reader.fieldnames or ()) else reader
+
+
 def check(ours: Path, theirs: Path, skip: tuple[str, ...] = ()) -> None:
     """Stop unless two tables agree in every column that both have."""
-    tables = []
-    for path in (ours, theirs):
-        with path.open() as file:
-            tables.append(sorted(csv.DictReader(file), key=lambda row: row.get("user", "")))
-    names = [name for name in tables[0][0] if name in tables[1][0] and name not in skip]
-    if not names:
-        sys.exit(f"{ours} and {theirs} have no column in common")
-    for left, right in zip(*tables, strict=True):
-        for name in names:
-            # A peer may have no value where we have one, such as a capacity before the first listed day.
-            if right[name] and not same(left[name], right[name]):
+    compared = 0
+    for left, right in zip(rows(ours), rows(theirs), strict=True):
+        # A peer may have no value where we have one, such as a capacity before the first listed day.
+        for name in (name for name in left if right.get(name) and name not in skip):
+            if not same(left[name], right[name]):
                 sys.exit(f"{name} is {left[name]} in {ours}, and {right[name]} in {theirs}")
+            compared += 1
+    if not compared:
+        sys.exit(f"{ours} and {theirs} have no cell in common")
 
 
 def helios(bench: Bench, jobs: int, target: str) -> None:
