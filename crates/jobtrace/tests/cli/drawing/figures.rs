@@ -31,7 +31,8 @@ fn schedules(model: &str, machine: &str) -> Sandbox {
 }
 
 fn draw_every_kind(sandbox: &Sandbox, files: &str, options: &str, check: impl Fn(&str, &[&str])) {
-    for kind in kinds(sandbox) {
+    // That kind draws a sweep's folder, and no trace.
+    for kind in kinds(sandbox).into_iter().filter(|kind| kind != "sweep") {
         let more = if kind == "difference" && !files.contains(' ') { "srtf.csv" } else { "" };
         let line = format!("{kind} {files} {more} {options} --origin 2024-03-04 --node-watts 100,300");
         check(&kind, &legible(&svg(sandbox, &line)));
