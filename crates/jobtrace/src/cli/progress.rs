@@ -46,10 +46,10 @@ fn draw(progress: &Progress, stopped: &mpsc::Receiver<()>) {
         let bar = bar.get_or_insert_with(ProgressBar::no_length);
         let template =
             if total.is_some() { "{msg} {bar:30} {percent}% {elapsed}" } else { "{msg} {spinner} {elapsed}" };
+        bar.set_message(stage);
         bar.set_style(ProgressStyle::with_template(template).expect("the templates are valid"));
         bar.set_length(total.unwrap_or(0));
         bar.set_position(done);
-        bar.set_message(stage);
         bar.tick();
         pause = REDRAW;
     }

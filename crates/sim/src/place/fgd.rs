@@ -42,6 +42,9 @@ pub(super) struct Usual {
 impl Usual {
     /// The commonest kinds that make up this share of all pieces are the usual ones, as in the paper.
     const PERCENT: i64 = 95;
+    /// Growths count in steps of so many thousandths of a GPU, as the authors' whole-number scores do.
+    /// Without those ties jobs spread over the nodes, and about 1% fewer GPUs get allocated.
+    const STEP: i64 = 40;
     const MOST_KINDS: usize = 256;
     const MOST_KNOWN: usize = 1 << 20;
 
@@ -100,7 +103,8 @@ impl Draft<'_> {
     /// Puts each piece where it adds the least fragmentation; of equals, on the fullest node.
     pub fn least_fragmenting(&mut self, usual: &mut Usual) {
         let Demand { amounts, share } = self.demand;
-        let mut after = Node::default();
+        let pieces: i64 = usual.kinds.iter().flat_map(|kinds| kinds.iter()).map(|kind| kind.count).sum();
+        let (mut after, step) = (Node::default(), Usual::STEP * pieces.max(1));
         while !self.is_done() {
             let mut best = None;
             for node in Bits::common(self.candidates()) {
@@ -121,7 +125,7 @@ impl Draft<'_> {
                         device: device.unwrap_or(u64::MAX),
                         amounts,
                     });
-                    let growth = usual.fragmentation(group, &after) - before;
+                    let growth = -(before - usual.fragmentation(group, &after)).div_euclid(step);
                     let choice = (growth, view.free_gpus(), node, device.is_none(), device);
                     best = Some(best.map_or(choice, |best| choice.min(best)));
                 }

@@ -127,3 +127,15 @@ fn the_public_machine_lists_have_their_nodes() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs the public logs"]
+fn fgd_allocates_as_much_as_its_authors_found() {
+    let [pods, nodes] =
+        ["pod_list_default", "node_list_gpu_node"].map(|it| shared(&format!("logs/openb/openb_{it}.csv")));
+    let table = rows(
+        &Sandbox::new().ok(&format!("pack {pods} --platform {nodes} --place fgd --seeds 1 --arrived 110")),
+    );
+    let allocated: f64 = table.last().unwrap()["allocated_share"].parse().unwrap();
+    assert!((0.95..0.957).contains(&allocated), "{allocated}");
+}
