@@ -35,8 +35,12 @@ impl Cells {
 
 #[inline]
 fn put<T: Copy>(cells: &mut Vec<T>, row: usize, unknown: T, value: T) {
-    if cells.len() != row {
+    #[cold]
+    fn pad<T: Copy>(cells: &mut Vec<T>, row: usize, unknown: T) {
         cells.resize(row, unknown);
+    }
+    if cells.len() != row {
+        pad(cells, row, unknown);
     }
     cells.push(value);
 }

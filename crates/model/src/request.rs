@@ -1,10 +1,10 @@
 //! What jobs ask of a platform, and how that divides among nodes.
 
-use std::{cmp::Reverse, collections::hash_map::Entry};
+use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Milli, NodeGroup, Platform, Resource, Result, Shape, Table, Text, job};
+use crate::{Milli, NodeGroup, Platform, Resource, Result, Shape, Table, Text, Values, job};
 
 /// What a job asks for. Many jobs ask for the same.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -46,33 +46,46 @@ impl Requests {
         let totals = Resource::ALL.map(stated);
         let counts = [job::NODES, job::INSTANCES].map(|key| jobs.values(key));
         let texts = [job::SHAPES, job::GPU_TYPE, job::QUEUE, job::CLUSTER].map(|key| jobs.text(key));
-        let (mut distinct, mut known) = (Vec::new(), FxHashMap::default());
-        let mut of_row = Vec::with_capacity(jobs.len());
-        let counted =
-            |count: Option<i64>| count.filter(|it| *it > 0).map(|it| it.min(u32::MAX.into()) as u32);
-        for row in 0..jobs.len() {
-            let total = totals.map(|total| total?.get(row).filter(|amount| *amount >= 0));
-            let [nodes, instances] = counts.map(|count| counted(count.get(row)));
-            let pair = |high: Option<u32>, low: Option<u32>| {
-                i64::from(high.unwrap_or(u32::MAX)) << 32 | i64::from(low.unwrap_or(u32::MAX))
-            };
-            let code = |at: usize| texts[at].code(row);
-            let amounts = total.map(|amount| amount.unwrap_or(-1));
-            let key = (amounts, pair(nodes, instances), pair(code(0), code(1)), pair(code(2), code(3)));
-            of_row.push(match known.entry(key) {
-                Entry::Occupied(entry) => *entry.get(),
-                Entry::Vacant(entry) => {
-                    let [shapes, gpu_type, queue, cluster] =
-                        texts.each_ref().map(|text: &Text| text.get(row).map(str::to_owned));
-                    let queue =
-                        queue.or_else(|| Some(platform.slurm.as_ref()?.default_partition()?.name.clone()));
-                    let shapes = Shape::parse_list(shapes.as_deref().unwrap_or_default())?;
-                    distinct.push(Request { total, nodes, instances, shapes, gpu_type, queue, cluster });
-                    *entry.insert(distinct.len() as u32 - 1)
-                }
-            });
+        let amount = |total: Option<Values<i64>>, row| total?.get(row).filter(|amount| *amount >= 0);
+        let counted = |count: Values<i64>, row| {
+            count.get(row).filter(|it| *it > 0).map(|it| it.min(u32::MAX.into()) as u32)
+        };
+        let mut of_row = vec![0; jobs.len()];
+        for total in totals.into_iter().filter(|total| total.is_some_and(|it| !it.is_empty())) {
+            divide(&mut of_row, |row| amount(total, row).unwrap_or(-1));
+        }
+        for count in counts.into_iter().filter(|count| !count.is_empty()) {
+            divide(&mut of_row, |row| counted(count, row).map_or(-1, i64::from));
+        }
+        for text in texts.iter().filter(|text| !text.is_empty()) {
+            divide(&mut of_row, |row| text.code(row).map_or(-1, i64::from));
+        }
+        let mut distinct = Vec::new();
+        for (row, place) in of_row.iter().enumerate() {
+            if *place as usize == distinct.len() {
+                let (total, [nodes, instances]) =
+                    (totals.map(|it| amount(it, row)), counts.map(|it| counted(it, row)));
+                let [shapes, gpu_type, queue, cluster] =
+                    texts.each_ref().map(|text: &Text| text.get(row).map(str::to_owned));
+                let queue =
+                    queue.or_else(|| Some(platform.slurm.as_ref()?.default_partition()?.name.clone()));
+                let shapes = Shape::parse_list(shapes.as_deref().unwrap_or_default())?;
+                distinct.push(Request { total, nodes, instances, shapes, gpu_type, queue, cluster });
+            }
         }
         Ok(Self { distinct, of_row })
+    }
+}
+
+/// Divides the classes of the rows further by a `cell` of each, and numbers them in order of first use.
+fn divide(classes: &mut [u32], cell: impl Fn(usize) -> i64) {
+    let first = cell(0);
+    if (1..classes.len()).any(|row| cell(row) != first) {
+        let mut known = FxHashMap::default();
+        for (row, class) in classes.iter_mut().enumerate() {
+            let (key, next) = ((*class, cell(row)), known.len() as u32);
+            *class = known.get(&key).copied().unwrap_or_else(|| *known.entry(key).or_insert(next));
+        }
     }
 }
 

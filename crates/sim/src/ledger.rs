@@ -50,6 +50,14 @@ pub(crate) struct Carried {
     pub expected: Duration,
 }
 
+impl Carried {
+    /// How long its next run is expected to last.
+    #[inline]
+    pub fn estimate(&self) -> Duration {
+        (self.expected - self.done).max(Duration(1)) + self.debt
+    }
+}
+
 /// One run of a job that has several.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct PastRun {
@@ -127,9 +135,18 @@ impl<G: Default> Ledger<G> {
     /// What a job that has arrived brings to its next run, or brought to its present one.
     #[inline]
     pub(crate) fn carried(&self, job: JobId) -> Carried {
-        let carried = if self.carried.is_empty() { None } else { self.carried.get(&job).copied() };
-        carried
-            .unwrap_or_else(|| Carried { expected: self.outcomes.estimates[job.at()], ..Carried::default() })
+        let fresh = || Carried { expected: self.outcomes.estimates[job.at()], ..Carried::default() };
+        self.carried_over(job).unwrap_or_else(fresh)
+    }
+
+    /// The same, if it has been preempted.
+    #[inline]
+    pub(crate) fn carried_over(&self, job: JobId) -> Option<Carried> {
+        #[inline(never)]
+        fn look_up(carried: &FxHashMap<JobId, Carried>, job: JobId) -> Option<Carried> {
+            carried.get(&job).copied()
+        }
+        if self.carried.is_empty() { None } else { look_up(&self.carried, job) }
     }
 
     #[inline]
@@ -180,7 +197,7 @@ impl<G: Default> Ledger<G> {
 
     /// Clears the calendar of withdrawn entries, once those are most of it.
     pub(crate) fn tidy(&mut self) {
-        if self.calendar.len() > 2 * self.count() + 16 {
+        if self.calendar.len() > 2 * self.count() + 64 {
             let runs = &self.runs;
             self.calendar
                 .retain(|(time, job, run)| (runs[run.at()].job, runs[run.at()].due) == (job, Some(time)));

@@ -158,7 +158,7 @@ impl Ranker {
     }
 
     /// The score of a job that joins the queue, whose `first` job is given on request.
-    #[inline]
+    #[inline(never)]
     pub fn score<C: Cluster>(
         &mut self,
         job: JobId,

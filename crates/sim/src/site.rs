@@ -93,8 +93,8 @@ impl<'a, C: Cluster> Site<'a, C> {
     /// How long the next run of a waiting job is expected to last. This is never zero.
     #[inline]
     pub fn estimate(&self, job: JobId) -> Duration {
-        let carried = self.ledger().carried(job);
-        (carried.expected - carried.done).max(Duration(1)) + carried.debt
+        let ledger = self.ledger();
+        ledger.carried_over(job).map_or_else(|| ledger.outcomes.estimates[job.at()], |it| it.estimate())
     }
 
     /// When a job joined the queue, which its dependencies may have made later than the log has it.
@@ -121,11 +121,15 @@ impl<'a, C: Cluster> Site<'a, C> {
         debug_assert!(self.cluster.can_take(&grant));
         self.cluster.take(&grant);
         self.record(job, Phase::Running);
-        let carried = self.ledger().carried(job);
-        let end = self.now + carried.debt + (self.length(job) - carried.done);
-        let promised = self.now + self.estimate(job);
+        let (mut length, mut expected) = (self.length(job), self.ledger().outcomes.estimates[job.at()]);
+        let mut estimate = expected;
+        if let Some(carried) = self.ledger().carried_over(job) {
+            (length, expected, estimate) =
+                (carried.debt + (length - carried.done), carried.expected, carried.estimate());
+        }
+        let (end, promised) = (self.now + length, self.now + estimate);
         let due = Some(if self.shared.corrects { end.min(promised) } else { end });
-        let (request, expected) = (self.workload.job(job).request, carried.expected);
+        let request = self.workload.job(job).request;
         let Shared { ledger, devices, .. } = &mut *self.shared;
         let id = ledger.open(Run { job, request, start: self.now, promised, grant, end, due, expected });
         if let Some(devices) = devices {

@@ -63,6 +63,19 @@ pub(super) mod status {
     pub const CANCELLED: i64 = 5;
 }
 
+/// The digits that `bytes` begin with, and their count. Lengths are hard to predict, so nothing branches on them.
+#[inline]
+fn eight_digits(bytes: &[u8; 8]) -> (i64, usize) {
+    const EACH: u64 = u64::MAX / 255;
+    let values = u64::from_le_bytes(*bytes) ^ (EACH * u64::from(b'0'));
+    let others = (values | values.wrapping_add(EACH * (128 - 10))) & (EACH * 128);
+    let count = others.trailing_zeros() / 8;
+    let digits = values.unbounded_shl(64 - 8 * count);
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    ((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64, count as usize)
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Record {
     whole: [i64; FIELDS],
@@ -76,14 +89,14 @@ impl Record {
         self.millionths = [0; FIELDS];
         let mut rest = line;
         for (field, (_, largest)) in ABOUT.iter().enumerate() {
-            while let [b' ' | b'\t', after @ ..] = rest {
-                rest = after;
-            }
             if let [b'-', b'1', b' ', after @ ..] = rest {
                 (self.whole[field], rest) = (-1, after);
                 continue;
             }
-            let (mut number, mut digits) = (0_i64, 0);
+            while let [b' ' | b'\t', after @ ..] = rest {
+                rest = after;
+            }
+            let (mut number, mut digits) = rest.first_chunk().map_or((0, 0), eight_digits);
             while let Some(digit @ b'0'..=b'9') = rest.get(digits) {
                 number = number.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
                 digits += 1;
@@ -92,7 +105,9 @@ impl Record {
                 [b' ', after @ ..] if digits < 18 && number <= *largest => {
                     (self.whole[field], rest) = (number, after)
                 }
-                [b'-', b'1'] if digits == 0 => (self.whole[field], rest) = (-1, &[]),
+                [b'-', b'1', after @ ..] if digits == 0 && matches!(after, [] | [b' ', ..]) => {
+                    (self.whole[field], rest) = (-1, after)
+                }
                 _ => rest = self.parse_any(field, rest)?,
             }
         }

@@ -34,9 +34,10 @@ impl<A: Amount> Ranked<A> {
         Self { queue: Queue::new(keys, is_indexed), ranker }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add<C: Cluster<Amount = A>>(&mut self, job: JobId, site: &Site<C>) -> Waiting {
-        let score = self.ranker.score(job, site, || self.queue.first());
+        let by_arrival = self.ranker.order == Order::Arrival;
+        let score = if by_arrival { 0 } else { self.ranker.score(job, site, || self.queue.first()) };
         let request = site.workload.job(job).request;
         let waiting = Waiting { score, job, request, estimate: site.estimate(job) };
         self.queue.insert(waiting, site.cluster.key(site.need(request)));
