@@ -6,6 +6,7 @@
 mod analyzing;
 mod converting;
 mod drawing;
+mod manual;
 mod operating;
 mod reading;
 mod replaying;
