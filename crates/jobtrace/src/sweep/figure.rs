@@ -104,7 +104,9 @@ pub(super) fn sweep_figure(summary: &Table, options: &PlotOptions, notes: &mut N
             let (title, axis) = (rows[0].case(), Axis::new(capital(metric.noun), scale(metric)));
             figure.panels.push(panel(&rows, metric.name, axis.log(options.log))?.titled(&title));
             if paired {
-                let axis = Axis::new(format!("Difference from {}", rows[0].text("baseline")), scale(metric));
+                // Axes of one name share a scale, so each metric's has its own.
+                let label = format!("{} minus {}'s", capital(metric.noun), rows[0].text("baseline"));
+                let axis = Axis::new(label, scale(metric));
                 let panel = panel(&rows, &format!("{}_diff", metric.name), axis)?;
                 figure.panels.push(panel.titled("Paired difference"));
             }
