@@ -14,6 +14,8 @@ const RAMP: i64 = 20;
 pub struct Load {
     /// The period.
     pub span: Span,
+    /// The part of it in which jobs arrive.
+    pub arrivals: Span,
     /// Use over capacity.
     pub utilization: Vec<(Resource, f64)>,
     /// The same without the first 5% of the period.
@@ -35,7 +37,7 @@ impl Load {
     }
 
     fn of(trace: &Trace, Period { span, arrivals }: Period) -> Self {
-        let mut load = Self { span, ..Self::default() };
+        let mut load = Self { span, arrivals, ..Self::default() };
         let ramp = Span { end: span.begin + Duration(span.length().0 / RAMP), ..span };
         for resource in Resource::ALL {
             let add = |to: &mut Vec<_>, span, work: Option<i128>| {

@@ -137,7 +137,8 @@ impl Runner {
                 _ => "warm-up and cool-down leave no job to count".to_owned(),
             }));
         }
-        Ok(Measured { summary, backlog: Backlog::of(&schedule, main), main })
+        let arrivals = summary.load.as_ref().map(|load| load.arrivals).unwrap_or_default();
+        Ok(Measured { summary, backlog: Backlog::of(&schedule, main, arrivals), main })
     }
 }
 

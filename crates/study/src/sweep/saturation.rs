@@ -1,6 +1,6 @@
 //! Whether a queue grows without end. A replay is finite, so this goes by how its queue behaved.
 
-use jobtrace_model::{Resource, Time, Trace, job};
+use jobtrace_model::{Resource, Span, Time, Trace, job};
 
 /// The queue is looked at so many times, at equal steps up to the last arrival.
 const LOOKS: usize = 256;
@@ -20,12 +20,11 @@ pub(super) struct Backlog {
 
 impl Backlog {
     /// A job's work is its run time times its amount of `resource`, and waits from its arrival for
-    /// as long as the job did in all.
-    pub fn of(schedule: &Trace, resource: Resource) -> Self {
+    /// as long as the job did in all. `span` is that of the arrivals.
+    pub fn of(schedule: &Trace, resource: Resource, span: Span) -> Self {
         let jobs = &schedule.jobs;
         let [submit, eligible, end] = [job::SUBMIT, job::ELIGIBLE, job::END].map(|key| jobs.values(key));
         let (runtime, amount) = (jobs.values(job::RUNTIME), resource.held(jobs));
-        let span = schedule.covered_period().map(|period| period.arrivals).unwrap_or_default();
         if span.length().0 == 0 {
             return Self::default();
         }
