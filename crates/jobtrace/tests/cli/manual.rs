@@ -52,7 +52,7 @@ fn every_link_leads_to_a_file_and_a_heading() {
     };
     let mut broken = Vec::new();
     for (path, text) in pages() {
-        let prose: String = text.split("```").step_by(2).collect();
+        let prose: String = text.split("```").step_by(2).flat_map(|it| it.split('`').step_by(2)).collect();
         let links = prose.split("](").skip(1).map(|rest| rest.split(')').next().unwrap());
         for link in links.filter(|link| !link.contains("://")) {
             let (file, heading) = link.split_once('#').unwrap_or((link, ""));
