@@ -194,14 +194,13 @@ impl Backfill {
         let Controller { occupancy, jobs, now, .. } = controller;
         self.offered.copy(&occupancy.room(jobs, entry.kind).nodes);
         self.offered.remove(&self.barred);
-        occupancy.ends.refresh();
         // Any start up to this is rounded down into the job's time.
         let (end, resolution) = (*now + entry.limit, self.forecaster.horizon.resolution);
         let latest = end - end.rem_euclid(resolution) + resolution - 1;
         self.unplanned.iter().position(|job| {
             let (demand, limit) = (jobs.demand(*job), jobs.tasks[*job as usize].limit);
             let Some(kind) = demand.parts.last().map(|part| part.kind) else { return false };
-            let (scope, kind) = (jobs.scope(kind), &jobs.kinds[kind as usize]);
+            let scope = jobs.scope(kind);
             // It must be able to use one of the offered nodes by then, and enough nodes in all.
             self.among.copy(&self.offered);
             self.among.keep(scope);
@@ -209,13 +208,14 @@ impl Backfill {
             if self.among.is_empty() {
                 return false;
             }
-            occupancy.keep_ready(&mut self.among, kind, latest, &mut self.spare);
+            occupancy.refresh(jobs, kind);
+            occupancy.keep_ready(&mut self.among, jobs, kind, latest, &mut self.spare);
             if self.among.is_empty() || demand.nodes == 1 {
                 return !self.among.is_empty();
             }
             self.among.copy(scope);
             self.among.keep(&occupancy.up);
-            occupancy.keep_ready(&mut self.among, kind, latest, &mut self.spare);
+            occupancy.keep_ready(&mut self.among, jobs, kind, latest, &mut self.spare);
             self.among.len() >= demand.nodes
         })
     }
@@ -239,7 +239,9 @@ impl Backfill {
     /// Works out the next reservation. False if the plan is full.
     fn reserve_next(&mut self, controller: &mut Controller) -> bool {
         let Some(job) = self.unplanned.pop_front() else { return true };
-        controller.occupancy.ends.refresh();
+        for part in &controller.jobs.demand(job).parts {
+            controller.occupancy.refresh(&controller.jobs, part.kind);
+        }
         let (jobs, occupancy) = (&controller.jobs, &controller.occupancy);
         let most = controller.cluster.slurm.settings.bf_job_part_count_reserve;
         let key = (Cap::Reservations, jobs.profile(job).partition, 0);
@@ -248,7 +250,9 @@ impl Backfill {
         }
         let limit = jobs.tasks[job as usize].limit;
         let wish = Wish { jobs, demand: jobs.demand(job), preference: controller.preference(job), limit };
-        let Some((begin, end)) = self.forecaster.forecast(&wish, &self.plan, occupancy) else { return true };
+        let Some((begin, end)) = self.forecaster.forecast(&wish, &mut self.plan, occupancy) else {
+            return true;
+        };
         if self.plan.len() >= self.most_slices {
             return false;
         }
@@ -256,7 +260,7 @@ impl Backfill {
             *self.counts.entry(key).or_default() += 1;
         }
         let nodes = &mut self.forecaster.nodes;
-        self.plan.reserve(nodes, begin, Some(end));
+        self.plan.reserve_free(nodes, begin, end);
         if !occupancy.standings.is_on() {
             nodes.keep(&occupancy.open);
         }

@@ -446,7 +446,7 @@ impl Controller {
     pub(super) fn release(&mut self, job: u32) -> Option<Running> {
         let running = self.running.remove(&job)?;
         running.nodes.iter().for_each(|node| self.occupancy.release(*node as usize, job));
-        self.occupancy.ends.remove(job, running.until, &running.nodes);
+        self.occupancy.ends.remove(job, running.until);
         self.limits.count(self.jobs.claims(job), &running.nodes, false);
         self.priorities.charge(&self.jobs, &self.jobs.tasks[job as usize], Some(running.start), self.now);
         Some(running)

@@ -1,16 +1,32 @@
 //! When the running jobs are expected to end, in order, so that a forecast need not visit every node.
 
+use smallvec::SmallVec;
+
 use super::{Second, node_set::NodeSet};
 
 /// The nodes of every so many entries are kept as a set.
-const STRIDE: usize = 32;
+const STRIDE: usize = 16;
 
-/// One job on one node.
+/// One job on some of 64 neighboring nodes.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct End {
     pub until: Second,
     job: u32,
-    pub node: u32,
+    /// Those nodes, as a word of a [`NodeSet`] with its place.
+    word: u32,
+    bits: u64,
+}
+
+impl End {
+    #[inline]
+    pub fn is_on(&self, nodes: &NodeSet) -> bool {
+        nodes.0[self.word as usize] & self.bits != 0
+    }
+
+    #[inline]
+    pub fn add_to(&self, nodes: &mut NodeSet) {
+        nodes.0[self.word as usize] |= self.bits;
+    }
 }
 
 #[derive(Debug)]
@@ -36,12 +52,21 @@ impl Ends {
 
     pub fn add(&mut self, job: u32, until: Second, nodes: &[u32]) {
         let at = self.place(job, until);
-        self.entries.splice(at..at, nodes.iter().map(|node| End { until, job, node: *node }));
+        let end = |near: &[u32]| End {
+            until,
+            job,
+            word: near[0] / 64,
+            bits: near.iter().fold(0, |bits, node| bits | 1 << (node % 64)),
+        };
+        let ends: SmallVec<[End; 4]> =
+            nodes.chunk_by(|left, right| left / 64 == right / 64).map(end).collect();
+        self.entries.splice(at..at, ends);
     }
 
-    pub fn remove(&mut self, job: u32, until: Second, nodes: &[u32]) {
+    pub fn remove(&mut self, job: u32, until: Second) {
         let at = self.place(job, until);
-        self.entries.drain(at..at + nodes.len());
+        let count = self.entries[at..].iter().take_while(|it| it.job == job).count();
+        self.entries.drain(at..at + count);
     }
 
     /// Must be called between a change and [`Ends::busy_after`].
@@ -51,7 +76,7 @@ impl Ends {
         for at in self.valid..count {
             let (before, set) = self.busy.split_at_mut(at);
             set[0].copy(&before[at - 1]);
-            self.entries[(at - 1) * STRIDE..at * STRIDE].iter().for_each(|it| set[0].insert(it.node));
+            self.entries[(at - 1) * STRIDE..at * STRIDE].iter().for_each(|it| it.add_to(&mut set[0]));
         }
         self.valid = count;
     }
@@ -68,7 +93,7 @@ impl Ends {
         let ended = self.up_to(time);
         let count = self.entries.len() - ended.len();
         nodes.copy(&self.busy[count / STRIDE]);
-        self.entries[count / STRIDE * STRIDE..count].iter().for_each(|it| nodes.insert(it.node));
+        self.entries[count / STRIDE * STRIDE..count].iter().for_each(|it| it.add_to(nodes));
         ended
     }
 }

@@ -6,7 +6,7 @@ use super::{
     jobs::{Demand, Jobs},
     node_set::NodeSet,
     occupancy::Occupancy,
-    plan::Plan,
+    plan::{Plan, Scope},
 };
 
 /// The first batch of ends is this wide, and each later one twice the last.
@@ -49,22 +49,27 @@ impl Forecaster {
     pub fn forecast(
         &mut self,
         wish: &Wish<'_>,
-        plan: &Plan,
+        plan: &mut Plan,
         occupancy: &Occupancy,
     ) -> Option<(Second, Second)> {
         let Horizon { now, last, resolution, .. } = self.horizon;
-        self.scope.copy(wish.jobs.scope(wish.demand.parts.last()?.kind));
+        let kind = wish.demand.parts.last()?.kind;
+        self.scope.copy(wish.jobs.scope(kind));
         self.scope.keep(&occupancy.up);
-        let mut from = now;
+        let (mut from, mut slice) = (now, plan.slice(now));
         while from <= last {
-            let (slice, until) = (plan.slice(from), from + wish.limit);
-            let mut later = plan.next_release(&self.scope, slice, until);
-            self.usable.copy(&self.scope);
-            let is_possible = plan.narrow(&mut self.usable, slice, until, wish.demand.nodes);
-            let latest = later.unwrap_or(Second::MAX);
-            if let Some((ready, released)) =
-                is_possible.then(|| self.earliest(wish, occupancy, latest)).flatten()
-            {
+            let (scope, until) =
+                (Scope(wish.jobs.kinds[kind as usize].scope, &self.scope), from + wish.limit);
+            if let Err(full) = plan.narrow(scope, &mut self.usable, (slice, until), wish.demand.nodes) {
+                // Each try up to that slice would fail as this one has.
+                slice = plan
+                    .next_release(scope, full, until)
+                    .or_else(|| plan.next_release(scope, slice, until))?;
+                from = plan.begin(slice);
+                continue;
+            }
+            let mut later = plan.next_release(scope, slice, until).map(|slice| plan.begin(slice));
+            if let Some((ready, released)) = self.earliest(wish, occupancy, later.unwrap_or(Second::MAX)) {
                 let start = ready.max(from);
                 if start > last {
                     return None;
@@ -77,6 +82,7 @@ impl Forecaster {
                 later = Some(start);
             }
             from = later?;
+            slice = plan.slice(from);
         }
         None
     }
@@ -88,12 +94,7 @@ impl Forecaster {
             needed += part.nodes;
             self.among.copy(&self.usable);
             self.among.keep(wish.jobs.scope(part.kind));
-            occupancy.keep_ready(
-                &mut self.among,
-                &wish.jobs.kinds[part.kind as usize],
-                time,
-                &mut self.spare,
-            );
+            occupancy.keep_ready(&mut self.among, wish.jobs, part.kind, time, &mut self.spare);
             self.among.len() >= needed
         })
     }
@@ -112,7 +113,7 @@ impl Forecaster {
             return Some((self.horizon.now, Second::MIN));
         }
         let ends = occupancy.ends.up_to(latest);
-        let first = ends.iter().rfind(|end| self.usable.has(end.node as usize))?.until;
+        let first = ends.iter().rfind(|end| end.is_on(&self.usable))?.until;
         let (base, step) = (first - first.rem_euclid(FIRST_BATCH) + FIRST_BATCH, self.horizon.batch_step);
         let end_of =
             |batch: Second| base + if step == 0 { FIRST_BATCH << batch } else { FIRST_BATCH + step * batch };
@@ -125,7 +126,7 @@ impl Forecaster {
             let middle = (low + high) / 2;
             if self.is_enough(wish, occupancy, end_of(middle)) { high = middle } else { low = middle + 1 }
         }
-        let last = occupancy.ends.up_to(end_of(low)).iter().find(|end| self.usable.has(end.node as usize))?;
+        let last = occupancy.ends.up_to(end_of(low)).iter().find(|end| end.is_on(&self.usable))?;
         // A job that has outrun its estimate is expected to end at any moment.
         let start = last.until.max(self.horizon.now + 1);
         (start <= latest).then_some((start, end_of(low)))
@@ -140,8 +141,8 @@ impl Forecaster {
             self.among.copy(&self.usable);
             self.among.keep(wish.jobs.scope(part.kind));
             self.among.remove(&self.nodes);
-            occupancy.keep_ready(&mut self.among, kind, released, &mut self.spare);
-            let are_empty = kind.each.is_none() && kind.preempting.is_none();
+            occupancy.keep_ready(&mut self.among, wish.jobs, part.kind, released, &mut self.spare);
+            let are_empty = kind.needs_empty();
             let cpus = |node: usize| {
                 let node = &occupancy.nodes[node];
                 let staying = node.tenants.iter().rev().take_while(|it| !are_empty && it.until > released);

@@ -31,6 +31,14 @@ pub(super) struct Kind {
     pub preempting: Option<u32>,
 }
 
+impl Kind {
+    /// Whether only a node with no jobs can take it.
+    #[inline]
+    pub fn needs_empty(&self) -> bool {
+        self.each.is_none() && self.preempting.is_none()
+    }
+}
+
 /// So many nodes, with the same on each.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Part {

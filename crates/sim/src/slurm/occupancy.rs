@@ -115,7 +115,7 @@ impl Occupancy {
         let tenant = |node: &u32| self.nodes[*node as usize].tenants.iter().find(|it| it.job == job).copied();
         let tenants: Vec<Tenant> = nodes.iter().filter_map(tenant).collect();
         nodes.iter().for_each(|node| self.release(*node as usize, job));
-        tenants.first().into_iter().for_each(|it| self.ends.remove(job, it.until, nodes));
+        tenants.first().into_iter().for_each(|it| self.ends.remove(job, it.until));
         Lifted(nodes.to_vec(), tenants)
     }
 
@@ -160,21 +160,41 @@ impl Occupancy {
         staying.find(blocks).map(|tenant| tenant.until)
     }
 
-    /// Keeps those of `nodes`, all in service, that can take `kind` by `time`. `spare` is room to work in.
+    /// Must be called between a change and [`Occupancy::keep_ready`] for this kind.
     #[inline]
-    pub fn keep_ready(&self, nodes: &mut NodeSet, kind: &Kind, time: Second, spare: &mut [NodeSet; 2]) {
-        let [busy, changing] = spare;
-        let ended = self.ends.busy_after(time, busy);
-        if kind.each.is_none() && kind.preempting.is_none() {
-            return nodes.remove(busy);
-        } else if kind.preempting.is_none() && ended.len() < 4 * nodes.len() as usize {
-            changing.copy(&self.open);
-            ended.iter().for_each(|end| changing.insert(end.node));
-            nodes.keep(changing);
+    pub fn refresh(&mut self, jobs: &Jobs, kind: u32) {
+        self.ends.refresh();
+        if !jobs.kinds[kind as usize].needs_empty() {
+            self.room(jobs, kind);
         }
-        changing.copy(nodes);
-        changing.remove(busy);
-        nodes.retain_among(changing, |node| self.ready(node, kind).is_none_or(|ready| ready <= time));
+    }
+
+    /// Keeps those of `nodes`, all in service, that can take a kind by `time`. `spare` is room to work in.
+    #[inline]
+    pub fn keep_ready(
+        &self,
+        nodes: &mut NodeSet,
+        jobs: &Jobs,
+        at: u32,
+        time: Second,
+        spare: &mut [NodeSet; 2],
+    ) {
+        let ([short, changing], kind) = (spare, &jobs.kinds[at as usize]);
+        let ended = self.ends.busy_after(time, short);
+        if !kind.needs_empty() {
+            short.keep(nodes);
+            short.remove(&self.rooms[at as usize].nodes);
+            changing.copy(short);
+            // Only an end makes room, and few ends are quicker to go through than many nodes.
+            if ended.len() < 8 * short.len() as usize {
+                changing.clear();
+                ended.iter().for_each(|end| end.add_to(changing));
+                changing.keep(short);
+            }
+            let is_ready = |node: &usize| self.ready(*node, kind).is_none_or(|ready| ready <= time);
+            changing.iter().filter(is_ready).for_each(|node| short.put(node, false));
+        }
+        nodes.remove(short);
     }
 
     /// The nodes that can take a kind now.
