@@ -130,9 +130,9 @@ def environments(bench: Bench, jobtrace: Any) -> None:
         for _ in range(steps // envs.num_envs):
             envs.step(actions)
 
-    for count in [64, 1024]:
+    for count in [64, 256, 1024]:
         if bench.wants(case := f"vector of {count:,} PickJob-v0"):
-            steps, single = 512 * 1024, gymnasium.make(PICK_JOB, trace=trace)
+            steps, single = 256 * 1024, gymnasium.make(PICK_JOB, trace=trace)
             vectors = (gymnasium.make_vec(PICK_JOB, count, trace=trace, threads=threads) for threads in [2, 1])
             works = [partial(play_all, envs, steps) for envs in vectors]
             two, one, tenth = seconds(bench, *works, partial(play, single, steps // 10))
