@@ -83,15 +83,19 @@ def throughput(log: pl.LazyFrame, days: int, first: datetime) -> pl.LazyFrame:
 
 def users(log: pl.LazyFrame) -> pl.LazyFrame:
     """One pass sums the log by user, VC, state and kind of job; the rest works on those sums."""
-    sums = log.with_row_index().group_by("user", "vc", "state", on_gpu=GPUS > 0).agg(
-        first_row=col("index").min(),
-        jobs=pl.len(),
-        run=col("duration").sum(),
-        pend=col("queue").sum(),
-        gpus=GPUS.sum(),
-        cpus=col("cpu_num").sum(),
-        gpu_time=(GPUS * col("duration")).sum(),
-        cpu_time=(col("cpu_num") * col("duration")).sum(),
+    sums = (
+        log.with_row_index()
+        .group_by("user", "vc", "state", on_gpu=GPUS > 0)
+        .agg(
+            first_row=col("index").min(),
+            jobs=pl.len(),
+            run=col("duration").sum(),
+            pend=col("queue").sum(),
+            gpus=GPUS.sum(),
+            cpus=col("cpu_num").sum(),
+            gpu_time=(GPUS * col("duration")).sum(),
+            cpu_time=(col("cpu_num") * col("duration")).sum(),
+        )
     )
     gpu = col("on_gpu")
     kinds = {"": col("jobs") > 0, "gpu_": gpu, "cpu_": ~gpu}
@@ -137,8 +141,13 @@ def users(log: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def monthly_jobs(counts: pl.DataFrame, months: list[int], cluster: str) -> pl.DataFrame:
-    sizes = {"Job Num": GPUS >= 0, "CPU Job Num": GPUS == 0, "GPU Job Num": GPUS > 0,
-             "GJobNum 1": GPUS == 1, "GJobNum g1": GPUS > 1}
+    sizes = {
+        "Job Num": GPUS >= 0,
+        "CPU Job Num": GPUS == 0,
+        "GPU Job Num": GPUS > 0,
+        "GJobNum 1": GPUS == 1,
+        "GJobNum g1": GPUS > 1,
+    }
     return counts.select(
         pl.lit(cluster).alias("id"),
         *(
@@ -156,12 +165,15 @@ def main(indir: Path, outdir: Path) -> None:
     cluster = indir.resolve().name
     log = read_log(indir / "cluster_log.csv")
 
-    by_minute, by_ten_minutes, by_user, by_month = pl.collect_all([
-        sequence(log, capacity, first),
-        throughput(log, days, first),
-        users(log),
-        log.group_by(GPUS, month=col("submit_time").dt.month()).len(),
-    ], engine="streaming")
+    by_minute, by_ten_minutes, by_user, by_month = pl.collect_all(
+        [
+            sequence(log, capacity, first),
+            throughput(log, days, first),
+            users(log),
+            log.group_by(GPUS, month=col("submit_time").dt.month()).len(),
+        ],
+        engine="streaming",
+    )
     utilization = by_minute.group_by(month=col("time").dt.month()).agg(col("gpu_utilization").mean())
     tables = {
         "sequence": by_minute,
