@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// So many equal pieces, each of which lies on one node.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Pieces {
     /// How many.
     pub count: u32,
@@ -22,7 +22,7 @@ pub struct Pieces {
 }
 
 /// One way to divide a job among nodes.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Way {
     /// Its pieces, the largest first.
     pub pieces: SmallVec<[Pieces; 1]>,
@@ -41,6 +41,8 @@ pub struct Need {
     pub domain: u32,
     /// The line of that domain that it waits in.
     pub line: u32,
+    /// The first request that needs just the same, which stands for this one in the queue.
+    pub like: RequestId,
     /// Whether any node serves its queue and has its type of GPU.
     pub is_served: bool,
     /// The ways to place it, in order of preference.
@@ -93,7 +95,7 @@ impl Layout {
         };
         let any_gpus = workload.requests.iter().any(|request| request.amounts()[1] > 0);
 
-        let mut needs = Vec::with_capacity(workload.requests.len());
+        let (mut needs, mut firsts) = (Vec::with_capacity(workload.requests.len()), FxHashMap::default());
         for (id, request) in workload.requests.iter().enumerate() {
             let usable = &audiences[&(&request.queue, &request.cluster)];
             let at = usable.iter().position(|usable| *usable).map_or(0, |group| domain_of[group]);
@@ -126,7 +128,8 @@ impl Layout {
             };
             let served = |pieces: &Pieces| domain.classes[pieces.class as usize].contains(&true);
             let is_served = ways.iter().any(|way: &Way| way.pieces.iter().all(served));
-            needs.push(Need { total, size, domain: at as u32, line, is_served, ways });
+            let like = *firsts.entry((total, at, line, ways.clone())).or_insert(RequestId(id as u32));
+            needs.push(Need { total, size, domain: at as u32, line, like, is_served, ways });
         }
         let mut pieces = needs.iter().flat_map(|need: &Need| &need.ways).flat_map(|way| &way.pieces);
         let by_device = policy.shares == Shares::Device && pieces.any(|it| it.each[1] % Milli::ONE.0 != 0);

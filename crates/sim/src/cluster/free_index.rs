@@ -60,6 +60,14 @@ impl Levels {
         [set(0), set(1), set(2), class]
     }
 
+    /// A lower bound on [`Levels::room`] for a job with this `largest` piece to fit. Past the last
+    /// threshold that room is unbounded, so there the job's `total` serves, and tells wide jobs apart.
+    #[inline]
+    pub fn key(&self, largest: [i64; 3], total: [i64; 3]) -> [i64; 3] {
+        let is_past = |at: usize| self.thresholds[at].last().is_some_and(|last| *last <= largest[at]);
+        std::array::from_fn(|at| if is_past(at) { total[at] } else { largest[at] })
+    }
+
     /// No node has more of any resource than this.
     #[inline]
     pub fn room(&self) -> [i64; 3] {

@@ -40,16 +40,17 @@ pub struct Piece {
 /// What a job holds on nodes.
 pub type Grant = SmallVec<[Piece; 1]>;
 
-/// The most that may be taken of some nodes.
+/// The most that may be taken of some nodes, and in all.
 #[derive(Debug, Default)]
-pub struct Guard(FxHashMap<u32, Node>);
+pub struct Guard(FxHashMap<u32, Node>, Option<[i64; 3]>);
 
 impl Clone for Guard {
     fn clone(&self) -> Self {
-        Self(self.0.clone())
+        Self(self.0.clone(), self.1)
     }
 
     fn clone_from(&mut self, source: &Self) {
+        self.1 = source.1;
         self.0.clear();
         self.0.extend(source.0.iter().map(|(node, most)| (*node, most.clone())));
     }
@@ -230,13 +231,13 @@ impl Cluster for Nodes {
     #[inline]
     fn key(&self, need: &Need) -> [i64; 3] {
         let largest = need.ways.iter().map(|way| way.pieces.first().map_or([0; 3], |pieces| pieces.each));
-        largest.fold(need.total, Amount::meet)
+        self.levels.key(largest.fold(need.total, Amount::meet), need.total)
     }
 
     #[inline]
-    fn room(&mut self, _: &Guard) -> [i64; 3] {
+    fn room(&mut self, guard: &Guard) -> [i64; 3] {
         self.reindex();
-        self.levels.room().meet(self.free)
+        self.levels.room().meet(self.free).meet(guard.1.unwrap_or(Amount::ALL))
     }
 
     #[inline]
@@ -305,6 +306,7 @@ impl Cluster for Nodes {
     }
 
     fn guard(&self, guard: &mut Guard, grant: &Grant) {
+        guard.1 = Some(self.free.meet(guard.1.unwrap_or(Amount::ALL)));
         for piece in grant {
             let node = &self.nodes[piece.node as usize];
             guard.0.entry(piece.node).and_modify(|most| most.meet(node)).or_insert_with(|| node.clone());

@@ -80,7 +80,7 @@ pub fn for_policy<C: Cluster>(
         let discipline: Box<dyn Discipline<C>> = if policy.backfill == Backfill::Conservative {
             Box::new(conservative::Conservative::new(order.clone(), cluster))
         } else {
-            let keys = domain.requests.iter().map(|it| (cluster.key(layout.need(*it)), *it)).collect();
+            let keys = waitlist::keys(layout, domain, cluster);
             let searched = policy.backfill != Backfill::Block
                 || policy.preempt
                 || domain.lines > 1

@@ -55,7 +55,7 @@ impl<C: Cluster> Picks<C> {
 
     /// Makes a waiting job the head of its line, and starts it if it can.
     pub fn pick(&mut self, job: JobId, site: &mut Site<C>) {
-        let request = site.workload.job(job).request;
+        let request = site.need_of(job).like;
         let head = Waiting { score: 0, job, request, estimate: site.estimate(job) };
         let (lines, line) = (&mut self.lines, site.need(request).line as usize);
         if lines.shadow.is_none() || lines.blocked != Some(job) {

@@ -29,7 +29,7 @@ impl<C: Cluster> Steered<C> {
     ) -> Result<Box<dyn Discipline<C>>> {
         let (domain, bookings, mut picks) = (&layout.domains[domain], workload.has_bookings(), None);
         if policy.steering == Some(Steering::Heads) {
-            let keys = domain.requests.iter().map(|it| (cluster.key(layout.need(*it)), *it)).collect();
+            let keys = super::waitlist::keys(layout, domain, cluster);
             let waitlist = Waitlist::new(Ranker::new(&policy.order, workload)?, None, keys, true);
             picks = Some(Picks::new(Lines::new(waitlist, policy, domain.lines, cluster, bookings)));
         }

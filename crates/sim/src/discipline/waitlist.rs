@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use crate::{
-    JobId, Order, Site,
+    JobId, Layout, Order, Site,
     cluster::{Amount, Cluster},
+    layout::Domain,
     order::Ranker,
     queue::{Keys, Queue, Rank, Waiting},
 };
@@ -27,6 +28,12 @@ pub(super) struct Waitlist<A> {
     backfill: Option<(Ranked<A>, FxHashMap<JobId, [i64; 2]>)>,
 }
 
+/// The keys of the requests that wait in `domain`.
+pub(super) fn keys<C: Cluster>(layout: &Layout, domain: &Domain, cluster: &C) -> Keys<C::Amount> {
+    let distinct = domain.requests.iter().filter(|request| layout.need(**request).like == **request);
+    distinct.map(|request| (cluster.key(layout.need(*request)), *request)).collect()
+}
+
 impl<A: Amount> Ranked<A> {
     fn new(ranker: Ranker, keys: Keys<A>, searched: bool) -> Self {
         // An index is no help where the order changes, or where jobs just join at the back and leave at the front.
@@ -38,9 +45,9 @@ impl<A: Amount> Ranked<A> {
     fn add<C: Cluster<Amount = A>>(&mut self, job: JobId, site: &Site<C>) -> Waiting {
         let by_arrival = self.ranker.order == Order::Arrival;
         let score = if by_arrival { 0 } else { self.ranker.score(job, site, || self.queue.first()) };
-        let request = site.workload.job(job).request;
-        let waiting = Waiting { score, job, request, estimate: site.estimate(job) };
-        self.queue.insert(waiting, site.cluster.key(site.need(request)));
+        let need = site.need_of(job);
+        let waiting = Waiting { score, job, request: need.like, estimate: site.estimate(job) };
+        self.queue.insert(waiting, site.cluster.key(need));
         waiting
     }
 

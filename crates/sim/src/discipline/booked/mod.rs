@@ -47,6 +47,7 @@ impl<G: Clone> Kept<G> {
     /// As the reservation of a job that there is not.
     fn reservation<C: Cluster<Grant = G>>(&self, cluster: &C) -> Reservation<C> {
         let need = Need {
+            like: crate::RequestId(u32::MAX),
             total: self.total,
             size: 0.0,
             domain: 0,
