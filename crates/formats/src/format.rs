@@ -49,9 +49,12 @@ const FAMILIES: &[Family] = &[
     crate::borg::FAMILY,
 ];
 
+/// The rows of each file, with its name.
+type Parts = Vec<(String, Trace)>;
+
 pub(crate) struct Family {
     pub formats: &'static [&'static str],
-    pub gather: fn(Vec<(String, Trace)>, &ParseOptions) -> Result<Trace>,
+    pub gather: fn(Parts, &ParseOptions) -> Result<Trace>,
 }
 
 /// How to read a file, where its content does not settle it.

@@ -113,9 +113,9 @@ pub fn plan_sections(planned: &Planned) -> Result<Vec<Section>> {
             let across = Axis::new(plan.vary.to_string(), Scale::Number).tight();
             let mut panel = curves.panel(&table, across, Axis::new(name, scale))?;
             let pen = jobtrace_plot::Pen::new(jobtrace_plot::Color::INK, 1.0).dashed();
-            plan.answer.into_iter().for_each(|answer| {
-                panel.add("the answer", jobtrace_plot::Mark::Vertical(answer, pen.clone()))
-            });
+            plan.answer
+                .into_iter()
+                .for_each(|answer| panel.add("the answer", jobtrace_plot::Mark::Vertical(answer, pen)));
             Ok(panel)
         };
         let panels = plan.goal.names().iter().map(panel).collect::<Result<_>>()?;

@@ -41,6 +41,9 @@ impl Figure {
     }
 }
 
+/// A figure's pictures, notes and inputs.
+type Pickled<'a> = (Vec<Vec<u8>>, &'a [String], &'a [PathBuf]);
+
 #[pymethods]
 impl Figure {
     #[new]
@@ -48,7 +51,7 @@ impl Figure {
         Self { content: Arc::new(Content::Pictures(pictures)), notes, inputs }
     }
 
-    fn __getnewargs__(&self, py: Python<'_>) -> PyResult<(Vec<Vec<u8>>, &[String], &[PathBuf])> {
+    fn __getnewargs__(&self, py: Python<'_>) -> PyResult<Pickled<'_>> {
         let content = self.content.clone();
         let render = move |_: &_| PICTURES.into_iter().map(|picture| content.render(picture)).collect();
         Ok((work::run(py, General::default(), render)?, &self.notes, &self.inputs))

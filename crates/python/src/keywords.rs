@@ -75,7 +75,7 @@ impl Keywords<'_, '_> {
             let flag = flag_named(&command, &name)?;
             if name == "join" && is_frame(&value) {
                 words.push("--join=frame".into());
-            } else if !value.is_none() && !(name == "platform" && machine(&value).is_some()) {
+            } else if !(value.is_none() || name == "platform" && machine(&value).is_some()) {
                 add_words(flag, &name, &value, &mut words)?;
             }
         }
@@ -121,7 +121,7 @@ fn add_words(flag: &Arg, name: &str, value: &Bound<PyAny>, words: &mut Vec<OsStr
         flag.get_action().takes_values() && flag.get_num_args().is_none_or(|it| it.min_values() > 0);
     let is_boolean = flag.get_value_parser().type_id() == std::any::TypeId::of::<bool>();
     let texts = match value.extract::<bool>() {
-        Ok(given) if !needs_value && !(is_boolean && flag.get_action().takes_values()) => {
+        Ok(given) if !(needs_value || is_boolean && flag.get_action().takes_values()) => {
             words.extend(given.then(|| long.into()));
             return Ok(());
         }

@@ -71,7 +71,8 @@ pub fn leases(trace: &Trace, options: &TableOptions, notes: &mut Notes) -> Resul
         let length = ran(row)?.max(Duration::seconds(10));
         Some(((timings.wait(row)? + length).to_f64() / length.to_f64() * 1e6).round() as i64)
     };
-    let samples: [(&str, f64, &dyn Fn(usize) -> Option<i64>); 4] = [
+    type Cell<'a> = &'a dyn Fn(usize) -> Option<i64>;
+    let samples: [(&str, f64, Cell); 4] = [
         ("nodes", 1.0, &nodes),
         ("requested_duration", 1e6, &|row| Some(requested(row)?.0)),
         ("actual_duration", 1e6, &|row| Some(ran(row)?.min(requested(row)?).0)),

@@ -12,7 +12,8 @@ pub fn pool(cpus: i64) -> Platform {
 pub fn trace(seed: u64, jobs: usize, tick: i64) -> Trace {
     let mut random = Pcg64::seed_from_u64(seed);
     // For each run: its job's first row, submit, start, end, CPUs, and state.
-    let mut runs: Vec<(u32, i64, Option<i64>, i64, i64, &str)> = Vec::new();
+    type Run = (u32, i64, Option<i64>, i64, i64, &'static str);
+    let mut runs: Vec<Run> = Vec::new();
     for _ in 0..jobs {
         let (first, submit) = (runs.len() as u32, random.random_range(0..20 * jobs as i64));
         let (cpus, mut now) = (random.random_range(1..=6), submit);

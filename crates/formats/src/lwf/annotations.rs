@@ -1,6 +1,6 @@
 //! Annotation files, which give leases another start, deadline, disk image or extras.
 
-use jobtrace_model::{Column, LeaseKind, Leases, Result, Table, Time, Trace, job};
+use jobtrace_model::{Column, LeaseKind, Leases, Result, Table, Trace, job};
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -49,11 +49,8 @@ fn apply(trace: &mut Trace, source: Source) -> Result<()> {
     }
 
     let jobs = &mut trace.jobs;
-    let times = |pick: fn(&(usize, Option<Time>, Option<Time>)) -> Option<Time>| {
-        changed.iter().map(move |it| (it.0, pick(it)))
-    };
-    jobs.edit(job::REQUESTED_START, times(|it| it.1));
-    jobs.edit(job::DEADLINE, times(|it| it.2));
+    jobs.edit(job::REQUESTED_START, changed.iter().map(|&(row, start, _)| (row, start)));
+    jobs.edit(job::DEADLINE, changed.iter().map(|&(row, _, deadline)| (row, deadline)));
     let mut without_image: Vec<u32> = (0..jobs.len() as u32).collect();
     bare.into_iter().for_each(|row| without_image[row] = u32::MAX);
     for name in [job::IMAGE.name, job::IMAGE_SIZE.name] {

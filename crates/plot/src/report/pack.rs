@@ -25,7 +25,9 @@ impl Blobs {
         let mut hasher = DefaultHasher::new();
         bytes.hash(&mut hasher);
         let hash = hasher.finish();
-        if !self.all().contains_key(&hash) {
+        // The lock is not held while packing.
+        let is_new = !self.all().contains_key(&hash);
+        if is_new {
             let packed = deflate(bytes);
             self.all().insert(hash, packed);
         }

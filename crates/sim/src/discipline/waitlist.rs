@@ -24,9 +24,11 @@ pub(super) enum By {
 
 pub(super) struct Waitlist<A> {
     main: Ranked<A>,
-    /// With the scores of each job in both orders.
-    backfill: Option<(Ranked<A>, FxHashMap<JobId, [i64; 2]>)>,
+    backfill: Option<(Ranked<A>, Scores)>,
 }
+
+/// The scores of each job in both orders.
+type Scores = FxHashMap<JobId, [i64; 2]>;
 
 /// The keys of the requests that wait in `domain`.
 pub(super) fn keys<C: Cluster>(layout: &Layout, domain: &Domain, cluster: &C) -> Keys<C::Amount> {

@@ -20,9 +20,8 @@ fn a_report_says_how_it_was_made_and_what_was_left_out() {
         "{}",
         &page[page.find("Made by").unwrap()..][..900]
     );
-    assert!(
-        page.split("<figure").skip(1).map(|it| legible(it.split("</figure>").next().unwrap())).count() > 10
-    );
+    page.split("<figure").skip(1).for_each(|it| _ = legible(it.split("</figure>").next().unwrap()));
+    assert!(page.matches("<figure").count() > 10);
     assert!(
         !sandbox
             .ok("report log.csv --cpus 8 --skip-bad-rows --no-replays -o -")

@@ -235,7 +235,7 @@ fn jobcomp_has_a_line_for_each_run() {
         StartTime=2024-01-01T00:00:10 EndTime=2024-01-01T00:01:10 NodeList=n1 NodeCnt=1 ProcCnt=4 WorkDir=/a b \
         Tres=cpu=4,gres/gpu=1 SubmitTime=2024-01-01T00:00:00 ArrayJobId=7 ArrayTaskId=2 \n";
     let columns = "job_id,user,name,state,wait,runtime,time_limit,cpus,gpus";
-    assert_eq!(jobs(&line, columns), ["7_2,ada,x Partition=y z,timeout,10,60,60,4,1"]);
+    assert_eq!(jobs(line, columns), ["7_2,ada,x Partition=y z,timeout,10,60,60,4,1"]);
 }
 
 #[test]
