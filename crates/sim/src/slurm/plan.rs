@@ -86,11 +86,13 @@ impl Plan {
         first..last
     }
 
-    /// Reserves `nodes` of the scope that was last searched, which are free from `begin` until `end`.
+    /// Reserves `nodes` of the scope that was last searched. They were found free, but `begin` and `end`
+    /// are rounded, and so may reach into another reservation.
     pub fn reserve_free(&mut self, nodes: &NodeSet, begin: Second, end: Second) {
+        let were_free = !self.clashes(nodes, begin, end);
         let (slices, count) = (self.reserve(nodes, begin, Some(end)), nodes.len());
         for slice in &mut self.slices[slices.clone()] {
-            let view = slice.view.filter(|view| view.scope == self.searched);
+            let view = slice.view.filter(|view| were_free && view.scope == self.searched);
             slice.view = view.map(|view| View { free: view.free - count, ..view });
         }
         // What is released changes only at the edges.

@@ -70,7 +70,7 @@ fn every_listed_policy_gives_a_schedule_that_verify_passes_on_any_number_of_thre
     let listed = sandbox.json("list policies");
     let presets = listed.as_array().unwrap().iter().filter(|row| row["kind"] == "policy");
     let names: Vec<&str> =
-        presets.map(|row| row["name"].as_str().unwrap()).filter(|name| *name != "slurm").collect();
+        presets.map(|row| row["name"].as_str().unwrap()).filter(|name| *name != "hdeeprm").collect();
     assert!(names.len() >= 17);
     for policy in names {
         let summary = sandbox.json(&format!("simulate gpu.csv {machine} --policy {policy} -o out.csv"));
