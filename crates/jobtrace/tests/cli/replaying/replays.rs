@@ -93,3 +93,17 @@ fn packing_allocates_what_arrives_until_the_nodes_are_full() {
     let table = rows(&sandbox.ok("pack jobs.csv --nodes 25 --gpus-per-node 4 --place fgd"));
     assert_eq!([&table[30]["allocated_share"], &table[130]["allocated_share"]], ["0.3", "0.75"]);
 }
+
+#[test]
+fn a_usual_policy_that_would_take_too_long_is_left_out_with_a_note() {
+    use jobtrace::study::{Comparing, Contender};
+
+    let options = jobtrace::GenerateOptions { jobs: 300, ..Default::default() };
+    let log = jobtrace::generate("lublin", &options, &Default::default()).unwrap();
+    let mut usual = Contender::usual(&log).unwrap();
+    let Some(Contender::Policy(slowest)) = usual.last_mut() else { panic!("the last is a replay") };
+    *slowest.patience.as_mut().unwrap() = 100;
+    let comparison = Comparing::default().run(&[("log".into(), log)], &usual).unwrap();
+    assert_eq!(comparison.labels(), ["fcfs", "sjf", "easy", "easy-sjbf", "easy++"]);
+    assert!(comparison.notes.iter().any(|note| note.starts_with("conservative is left out")));
+}
