@@ -158,16 +158,27 @@ impl Ranker {
     }
 
     /// The score of a job that joins the queue, whose `first` job is given on request.
-    #[inline(never)]
+    #[inline(always)]
     pub fn score<C: Cluster>(
         &mut self,
         job: JobId,
         site: &Site<C>,
         first: impl FnOnce() -> Option<Waiting>,
     ) -> i64 {
+        // Ties go by arrival already, so the commonest order costs no call.
+        let is_tie = self.order == Order::Arrival && !site.policy.dependencies;
+        if is_tie { 0 } else { self.work_out(job, site, first) }
+    }
+
+    #[inline(never)]
+    fn work_out<C: Cluster>(
+        &mut self,
+        job: JobId,
+        site: &Site<C>,
+        first: impl FnOnce() -> Option<Waiting>,
+    ) -> i64 {
         match self.order.order {
-            Order::Arrival if site.policy.dependencies => site.arrival(job).0,
-            Order::Arrival => 0,
+            Order::Arrival => site.arrival(job).0,
             Order::LowMem | Order::LowMemBw => self.cells[job.at()],
             Order::Random => crate::draws(site.shared.seed.rotate_left(32) ^ 1, job).random::<u32>().into(),
             Order::Shortest => site.estimate(job).0,

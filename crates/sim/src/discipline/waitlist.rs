@@ -45,8 +45,7 @@ impl<A: Amount> Ranked<A> {
 
     #[inline(always)]
     fn add<C: Cluster<Amount = A>>(&mut self, job: JobId, site: &Site<C>) -> Waiting {
-        let by_arrival = self.ranker.order == Order::Arrival && !site.policy.dependencies;
-        let score = if by_arrival { 0 } else { self.ranker.score(job, site, || self.queue.first()) };
+        let score = self.ranker.score(job, site, || self.queue.first());
         let need = site.need_of(job);
         let waiting = Waiting { score, job, request: need.like, estimate: site.estimate(job) };
         self.queue.insert(waiting, site.cluster.key(need));
