@@ -84,6 +84,11 @@ impl ReadOptions {
         self.shape.join.iter().chain(&self.annotations).cloned().chain(self.platform.files()).collect()
     }
 
+    /// Those files after the `traces`: all that an output must not replace.
+    pub(crate) fn inputs(&self, traces: &[PathBuf]) -> Vec<PathBuf> {
+        [traces, &self.other_inputs()].concat()
+    }
+
     /// How files are parsed under these options.
     pub fn parsing(&self) -> Result<ParseOptions> {
         let mut wanted = self.wanted.clone();

@@ -20,7 +20,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Result<()> {
-    let inputs = [arguments.traces.clone(), arguments.read.other_inputs()].concat();
+    let inputs = arguments.read.inputs(&arguments.traces);
     let output = Output::new(&arguments.output, &inputs, &arguments.write)?;
     let mut trace = crate::read(&arguments.traces, &arguments.read, context)?;
     let left_out = output.write_trace(&trace, context)?;

@@ -22,8 +22,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Result<()> {
-    let (inputs, options) =
-        ([arguments.traces.clone(), arguments.read.other_inputs()].concat(), &arguments.explain);
+    let (inputs, options) = (arguments.read.inputs(&arguments.traces), &arguments.explain);
     let output =
         arguments.output.as_ref().map(|path| Output::new(path, &inputs, &arguments.write)).transpose()?;
     let trace = crate::read(&arguments.traces, &arguments.read.wanting(options.columns()), context)?;

@@ -22,7 +22,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Result<()> {
-    let inputs = [arguments.traces.clone(), arguments.read.other_inputs()].concat();
+    let inputs = arguments.read.inputs(&arguments.traces);
     let output =
         arguments.output.as_ref().map(|path| Output::new(path, &inputs, &arguments.write)).transpose()?;
     let trace = crate::read(&arguments.traces, &arguments.read, context)?;

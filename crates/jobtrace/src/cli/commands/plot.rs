@@ -40,7 +40,7 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
     if kind.name == PlotKind::SWEEP.name {
         return sweep(arguments, console);
     }
-    let inputs = [arguments.traces.clone(), arguments.read.other_inputs()].concat();
+    let inputs = arguments.read.inputs(&arguments.traces);
     let output = PictureOutput::new(&arguments.output, arguments.to, &inputs)?;
     let read = arguments.read.wanting(kind.columns(&arguments.plot));
     let traces = crate::read_each(&arguments.traces, arguments.merge, &read, context)?;

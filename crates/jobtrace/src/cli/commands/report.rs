@@ -26,7 +26,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Result<()> {
-    let inputs = [arguments.traces.clone(), arguments.read.other_inputs()].concat();
+    let inputs = arguments.read.inputs(&arguments.traces);
     let reporter = Reporter::new(&arguments.output, &inputs, arguments.read.shape.anonymize, console)?;
     let read = arguments.read.wanting(arguments.report.columns()?);
     let traces = crate::read_each(&arguments.traces, arguments.merge, &read, context)?;

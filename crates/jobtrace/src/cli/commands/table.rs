@@ -50,7 +50,7 @@ pub fn run(arguments: &Arguments, context: &Context, console: &Console) -> Resul
     if console.json && write.to.is_none() {
         write.to = Some("json".to_owned());
     }
-    let inputs = [arguments.traces.clone(), arguments.read.other_inputs()].concat();
+    let inputs = arguments.read.inputs(&arguments.traces);
     let folder = folder(output.as_deref(), kinds.len())?;
     let extension = Format::for_output(Path::new("-"), write.to.as_deref())?.extensions.first();
     let open = |kind: &&TableKind| {
