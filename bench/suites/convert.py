@@ -6,17 +6,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from harness import BASELINES, JOBTRACE, PYTHON, ROOT, WORK, Bench, Command, call, made
+from harness import JOBTRACE, PYTHON, ROOT, WORK, Bench, Command, call, made
+from suites.replay import swf
 
 JOBS = 1_000_000
 # Jobs a second. The originals need Python 2 or an old numpy, so these were measured apart.
 HAIZEA, HDEEPRM = 6_700, 50_000
 HDEEPRM_PLATFORM = ROOT / "examples" / "hdeeprm" / "platform.json"
-
-
-def swf(jobs: int) -> Path:
-    script = BASELINES / "make_swf.py"
-    return made(f"{jobs}-jobs-load-0.75.swf", lambda path: call([PYTHON, script, jobs, 4096, 0.75, 1], path))
 
 
 def convert(log: Path, to: str, *more: str | Path) -> Command:
@@ -31,7 +27,7 @@ def writers(bench: Bench) -> None:
     ]
     for to, more, peer, rate, target in cases:
         if bench.wants(case := f"SWF to {to}, 1M jobs"):
-            ours, plain = bench.measure(convert(swf(JOBS), to, *more), convert(swf(JOBS), "swf"))
+            ours, plain = bench.measure(convert(swf(JOBS, 0.75), to, *more), convert(swf(JOBS, 0.75), "swf"))
             result = f"{JOBS / ours.seconds / rate:.0f}x {peer}; {ours.seconds / plain.seconds:.1f} times as long"
             bench.report(case, ours, f"to SWF {plain}", result, f"{target}x; at most 5")
 
@@ -43,7 +39,7 @@ def readers(bench: Bench) -> None:
     }
     for to, (peer, script) in parsers.items():
         if bench.wants(case := f"summary of {to}, 100k jobs"):
-            log = made(f"100000-jobs.{to}", partial(call, convert(swf(100_000), to)))
+            log = made(f"100000-jobs.{to}", partial(call, convert(swf(100_000, 0.75), to)))
             ours, theirs = bench.measure([JOBTRACE, "summary", log], [PYTHON, "-c", script, log])
             bench.report(case, ours, f"parsing by {peer} {theirs}", f"{theirs.seconds / ours.seconds:.1f}x")
 
@@ -63,7 +59,7 @@ def with_reservations(jobs: int) -> Path:
 
     def make(path: Path) -> None:
         draw = random.Random(1)
-        with swf(jobs).open() as lines, path.open("w", newline="") as file:
+        with swf(jobs, 0.75).open() as lines, path.open("w", newline="") as file:
             out = csv.writer(file)
             out.writerow(["job_id", "submit", "runtime", "cpus", "time_limit", "requested_start"])
             for fields in (line.split() for line in lines if not line.startswith(";")):
@@ -80,8 +76,8 @@ def replays(bench: Bench) -> None:
     nodes: list[str | int] = ["--nodes", 128, "--cpus-per-node", 32, "--node-watts", "150,500,10"]
     cases: dict[str, Callable[[int], Command]] = {
         "reservations": lambda jobs: simulate(with_reservations(jobs), "easy", "--cpus", 4096),
-        "sleep": lambda jobs: simulate(swf(jobs), "easy:timeout=10m", *nodes),
-        "CES": lambda jobs: simulate(swf(jobs), "easy:power=ces", *nodes),
+        "sleep": lambda jobs: simulate(swf(jobs, 0.75), "easy:timeout=10m", *nodes),
+        "CES": lambda jobs: simulate(swf(jobs, 0.75), "easy:power=ces", *nodes),
     }
     for name, command in cases.items():
         if bench.wants(case := f"EASY with {name}, 100k jobs"):

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from harness import BASELINES, JOBTRACE, PYTHON, Bench, Measure, call, made
+from suites.tables import helios_log
 
 JOBS = 3_000_000
 # As many jobs as make about 100 MB.
@@ -37,12 +38,6 @@ def templated(kind: str, jobs: int) -> Path:
 
 def quiet(path: Path) -> Path:
     return path.with_name("generator-output")
-
-
-def helios() -> Path:
-    script = BASELINES / "make_helios_log.py"
-    folder = made(f"helios-{JOBS}", lambda path: call([PYTHON, script, JOBS, 1, path], quiet(path)))
-    return folder / "cluster_log.csv"
 
 
 def swf() -> Path:
@@ -79,7 +74,7 @@ def throughput(bench: Bench, case: str, log: Path, jobs: int, target: str = "") 
 def run(bench: Bench) -> None:
     half = "half the time, half the memory"
     if bench.wants(case := "summary of 3M jobs, Helios"):
-        beside_polars(bench, case, "helios", helios(), half)
+        beside_polars(bench, case, "helios", helios_log(JOBS) / "cluster_log.csv", half)
     if bench.wants(case := "summary of 3M jobs, sacct"):
         beside_polars(bench, case, "sacct", templated("sacct", JOBS), half)
     if bench.wants(case := "summary of 3M jobs, SWF"):
